@@ -1,0 +1,73 @@
+"""Turns ids back into sequences."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+import numpy as np
+import stringzilla as sz
+
+from ._ragged import Array, Ragged
+from ._spec import Spec
+
+_LONG = 255  # in a table of first bytes: this id is written with several
+_UNKNOWN = "\x1a"  # an unknown residue, until its neighbours say which letter it takes
+
+
+class Decoder:
+    """Writes each id's spelling, with nothing between them."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._whole = _Spellings([spec.spell(token) for token in spec.tokens])
+
+    @cached_property
+    def _residues(self) -> _Spellings:
+        spec = self._spec
+        letter = {"dna": "N", "rna": "N", "mixed": _UNKNOWN}.get(spec.kind, "X")
+        spellings = [spec.spell(token) for token in spec.tokens]
+        for i in map(spec.vocab.__getitem__, spec.special_tokens):
+            spellings[i] = (spec.unknown_as or letter) * int(spec.widths[i])
+        return _Spellings(spellings)
+
+    def __call__(self, rows: Ragged, skip_special_tokens: bool) -> list[str]:
+        texts = (self._residues if skip_special_tokens else self._whole).write(rows)
+        if skip_special_tokens and self._spec.kind == "mixed":
+            return [self._name_unknowns(text) if _UNKNOWN in text else text for text in texts]
+        return texts
+
+    def _name_unknowns(self, text: str) -> str:
+        markers = "|".join(map(re.escape, self._spec.markers)) or "$"
+        elements = re.split(f"({markers})", text)
+        return "".join(e.replace(_UNKNOWN, "n" if e.islower() else "X") for e in elements)
+
+
+class _Spellings:
+    """Each id's bytes, as one NUL-padded record."""
+
+    def __init__(self, spellings: list[str]) -> None:
+        encoded = [text.encode(errors="surrogateescape") for text in spellings]
+        self._records = np.array(encoded, f"S{1 << (max(map(len, encoded)) - 1).bit_length()}")
+        first = bytes(_LONG if len(raw) > 1 else (raw or b"\0")[0] for raw in encoded[:256])
+        self._first = first.ljust(256, b"\0")
+
+    def write(self, rows: Ragged) -> list[str]:
+        written = self._spell(rows.ids)
+        size, width = written.itemsize, rows.longest
+        if width and width * len(rows) == len(written):
+            # NumPy drops each row's trailing NULs, and with them a padded batch's padding.
+            cut: list[bytes] = written.view(f"S{width * size}").tolist()
+        else:
+            raw, edges = written.tobytes(), (rows.offsets * size).tolist()
+            cut = [raw[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+        if size == 1:
+            return [row.lstrip(b"\0").replace(b"\0", b"").decode("utf-8", "replace") for row in cut]
+        return [row.translate(None, b"\0").decode("utf-8", "replace") for row in cut]
+
+    def _spell(self, ids: Array) -> Array:
+        if ids.itemsize == 1:
+            letters = sz.translate(ids.data, self._first)
+            if _LONG not in letters:
+                return np.frombuffer(letters, "S1")
+        return self._records.take(ids)

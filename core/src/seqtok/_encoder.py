@@ -1,0 +1,70 @@
+"""`Encoder`: the step from a batch to ids, and what else depends on how that step works."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ._errors import OptionError
+from ._spec import Spec
+
+if TYPE_CHECKING:
+    import tokenizers
+
+    from ._decoder import Decoder
+    from ._ragged import Array, Ragged
+
+
+class Encoder:
+    """The base for encode overrides. Only `__call__` must be written."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+
+    def __call__(self, batch: Any) -> Ragged:
+        """One row of ids for each input, without the template's tokens.
+
+        For sequence models ``batch`` is a `Texts`. Otherwise it is a list, of strings or of
+        lists of words. The result belongs to the caller, which may write to it.
+        """
+        raise NotImplementedError
+
+    def one(self, text: str) -> Sequence[int] | None:
+        """The ids of one string, where that can be had without arrays. Else ``None``."""
+        return None
+
+    def spans(self, batch: Any) -> tuple[Array, Array]:
+        """For every id of the batch in turn, the characters it came from: starts and ends."""
+        raise OptionError(f"{self.spec.name} gives no offsets: its encoder does not track them.")
+
+    def decode(self, rows: Ragged, skip_special_tokens: bool) -> list[Any]:
+        """What each row of ids stands for. The ids are all in the vocabulary."""
+        return self._decoder(rows, skip_special_tokens)
+
+    def join(self, tokens: Sequence[str]) -> str:
+        """The text that reads as these tokens."""
+        return "".join(map(self.spec.spell, tokens))
+
+    def backend(self) -> tokenizers.Tokenizer:
+        """A new ``tokenizers.Tokenizer`` that gives the same ids on text from `join`."""
+        from ._backend import compile_backend
+
+        return compile_backend(self.spec)
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        from ._decoder import Decoder
+
+        return Decoder(self.spec)
+
+
+class FunctionEncoder(Encoder):
+    """An encode override that is a plain function."""
+
+    def __init__(self, spec: Spec, function: Callable[[Any], Ragged]) -> None:
+        super().__init__(spec)
+        self._function = function
+
+    def __call__(self, batch: Any) -> Ragged:
+        return self._function(batch)

@@ -1,0 +1,73 @@
+"""The errors and the warning that seqtok raises."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+
+
+class SeqtokError(Exception):
+    """The base of every seqtok error."""
+
+
+class UnknownTokenizerError(SeqtokError, LookupError):
+    """No installed plugin provides the name."""
+
+
+class PluginError(SeqtokError):
+    """A plugin failed to load or broke a hook's contract."""
+
+
+class OptionError(SeqtokError, ValueError, TypeError):
+    """An option is unknown, has a bad value, or cannot be honoured."""
+
+
+class SourceError(SeqtokError, ValueError):
+    """A tokenizer's files or object cannot be read or are not recognised."""
+
+
+class InvalidInputError(SeqtokError, ValueError):
+    """Input that has no right ids.
+
+    ``index`` is the item's place in its batch, from 0. ``position`` is the symbol's place in the
+    item, from 1. Either is ``None`` where it does not apply.
+    """
+
+    def __init__(
+        self,
+        problem: str,
+        *,
+        index: int | None = None,
+        position: int | None = None,
+        symbol: str | None = None,
+    ) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.index = index
+        self.position = position
+        self.symbol = symbol
+
+    def __str__(self) -> str:
+        place = []
+        if self.index is not None:
+            place.append(f"item {self.index + 1} (index {self.index})")
+        if self.position is not None:
+            place.append(f"position {self.position}")
+        return f"{', '.join(place)}: {self.problem}" if place else self.problem
+
+
+class LengthWarning(UserWarning):
+    """A sequence is longer than the model takes, and was left whole."""
+
+
+def warn_length(name: str, limit: int) -> None:
+    """Warn from the caller's line. The text never varies, so Python shows it once per line."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("seqtok"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(
+        f"A sequence is longer than the limit of {limit} tokens for {name}, and was left whole. "
+        "Pass truncation=True to cut it, or cover it with seqtok_tools.windows.",
+        LengthWarning,
+        stacklevel=level,
+    )

@@ -1,0 +1,97 @@
+"""The keyword arguments of a call, checked and given their defaults."""
+
+from __future__ import annotations
+
+from operator import index
+from typing import Any
+
+from ._errors import OptionError
+from ._spec import Spec
+
+_PADDING = {False: None, None: None, "do_not_pad": None, True: "longest"}
+_PADDING |= {name: name for name in ("longest", "max_length")}
+_TRUNCATION = {False: None, None: None, "do_not_truncate": None, True: "longest_first"}
+_TRUNCATION |= {name: name for name in ("longest_first", "only_first", "only_second")}
+_TENSORS = {None: None, "np": "np", "pt": "pt"}
+_SIDES = {"right": "right", "left": "left"}
+_CROPS = _SIDES | {"random": "random"}
+
+
+class Options:
+    """What to make of a batch's ids. The names and meanings are those of transformers."""
+
+    def __init__(
+        self,
+        spec: Spec,
+        /,
+        *,
+        add_special_tokens: bool = True,
+        padding: bool | str = False,
+        truncation: bool | str | None = None,
+        max_length: int | None = None,
+        stride: int = 0,
+        is_split_into_words: bool = False,
+        pad_to_multiple_of: int | None = None,
+        padding_side: str | None = None,
+        truncation_side: str | None = None,
+        seed: Any = None,
+        return_tensors: str | None = None,
+        device: Any = None,
+        return_token_type_ids: bool | None = None,
+        return_attention_mask: bool | None = None,
+        return_overflowing_tokens: bool = False,
+        return_special_tokens_mask: bool = False,
+        return_offsets_mapping: bool = False,
+        return_length: bool = False,
+        verbose: bool = True,
+        **unknown: Any,
+    ) -> None:
+        if unknown:
+            raise OptionError(f"{spec.name} does not take the option {next(iter(unknown))!r}.")
+        self.specials = add_special_tokens
+        self.padding = _choose("padding", padding, _PADDING)
+        if truncation is None and max_length is not None and not self.padding:
+            truncation = True  # as in transformers: there is nothing else the length could be for
+        self.truncation = _choose("truncation", truncation, _TRUNCATION)
+        self.pad_left = _choose("padding_side", padding_side or spec.padding_side, _SIDES) == "left"
+        self.crop = _choose("truncation_side", truncation_side or spec.truncation_side, _CROPS)
+        self.tensors = _choose("return_tensors", return_tensors, _TENSORS)
+        self.limit = spec.max_length if max_length is None else _count("max_length", max_length)
+        self.must_fit = max_length is not None and truncation is None and self.padding == "longest"
+        self.multiple = pad_to_multiple_of and _count("pad_to_multiple_of", pad_to_multiple_of)
+        self.stride = stride and _count("stride", stride)
+        self.words, self.seed, self.device = is_split_into_words, seed, device
+        self.type_ids = spec.type_ids if return_token_type_ids is None else return_token_type_ids
+        self.mask = return_attention_mask is None or return_attention_mask
+        self.overflow, self.offsets = return_overflowing_tokens, return_offsets_mapping
+        self.special_mask, self.lengths = return_special_tokens_mask, return_length
+        self.verbose = verbose
+
+        if self.limit is None and (self.truncation or self.padding == "max_length"):
+            raise OptionError(f"{spec.name} has no known length limit. Pass max_length=.")
+        if self.padding and "pad" not in spec.specials:
+            raise OptionError(f"{spec.name} has no pad token, so it cannot pad.")
+        if self.multiple and not self.padding:
+            raise OptionError("pad_to_multiple_of needs padding=True.")
+        if stride and not self.overflow:
+            raise OptionError("stride needs return_overflowing_tokens=True.")
+        if self.overflow and self.crop == "random":
+            raise OptionError("A random crop has no overflowing tokens. Choose another side.")
+        if seed is not None and self.crop != "random":
+            raise OptionError("seed needs truncation_side='random'.")
+        if device is not None and self.tensors != "pt":
+            raise OptionError("device needs return_tensors='pt'.")
+
+
+def _choose(name: str, value: Any, choices: dict[Any, Any]) -> Any:
+    try:
+        return choices[getattr(value, "value", value)]  # transformers passes enums
+    except (KeyError, TypeError):
+        known = ", ".join(repr(choice) for choice in choices if choice is not None)
+        raise OptionError(f"{name} must be one of {known}, not {value!r}.") from None
+
+
+def _count(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 0:
+        raise OptionError(f"{name} must be a whole number, not {value!r}.")
+    return index(value)

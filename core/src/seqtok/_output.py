@@ -1,0 +1,123 @@
+"""The last step: pads narrow rows and widens them to lists, NumPy or torch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._batch import Batch
+from ._errors import InvalidInputError
+from ._options import Options
+from ._ragged import Array, Ragged
+from ._runs import steps
+from ._spec import Spec
+
+MAX_CELLS = 1 << 30
+"""The most positions in a padded batch: 16 GiB as int64 ids and mask."""
+_THREAD_CELLS = 1 << 20
+
+
+class Output:
+    """Gives every field of one batch the same padding and the same type."""
+
+    def __init__(self, spec: Spec, options: Options, ids: Ragged, longest: int) -> None:
+        self._spec, self._options, self._ids = spec, options, ids
+        width = longest if options.padding == "longest" else 0
+        if options.padding == "max_length":
+            width = options.limit or 0
+        if options.multiple:
+            width += -width % options.multiple
+        if options.tensors and width < longest:
+            if ids.lengths.min() < longest:
+                fix = "truncation=True" if options.padding else "padding=True"
+                raise InvalidInputError(f"Rows of different lengths make no tensor. Pass {fix}.")
+            width = longest
+        self._width = width
+        if width * len(ids) > MAX_CELLS:
+            raise self._too_large(f"the limit of {MAX_CELLS:,} positions")
+
+    def _too_large(self, limit: str) -> InvalidInputError:
+        return InvalidInputError(
+            f"A padded batch of {len(self._ids):,} x {self._width:,} is beyond {limit}. "
+            "Use smaller batches, truncation=True or encode_flat."
+        )
+
+    def batch(self) -> Batch:
+        """The ids and, if wanted, the attention mask."""
+        options, pad = self._options, self._spec.id_of("pad") or 0
+        try:
+            if not options.mask:
+                return Batch(input_ids=self.field(self._ids, pad))
+            if options.tensors and self._width * len(self._ids) >= _THREAD_CELLS:
+                ids, mask = _together(lambda: self.field(self._ids, pad), self._mask, options)
+            else:
+                ids, mask = self.field(self._ids, pad), self._mask()
+        except MemoryError:
+            raise self._too_large("this machine's memory") from None
+        return Batch(input_ids=ids, attention_mask=mask)
+
+    def field(self, rows: Ragged, pad: int) -> Any:
+        """One value a token, padded with ``pad``."""
+        if self._options.tensors:
+            return self.widen(rows.pad(self._width, pad, self._options.pad_left))
+        return self._pad_lists(rows.tolist(), pad)
+
+    def spans(self, starts: Ragged, ends: Ragged) -> Any:
+        """Two values a token."""
+        if self._options.tensors:
+            sides = [rows.pad(self._width, 0, self._options.pad_left) for rows in (starts, ends)]
+            return self.widen(np.stack(sides, -1))
+        rows = zip(starts.tolist(), ends.tolist(), strict=True)
+        return self._pad_lists([list(zip(*row, strict=True)) for row in rows], (0, 0))
+
+    def widen(self, array: Array) -> Any:
+        """An array in the batch's type."""
+        if not self._options.tensors:
+            return array.tolist()
+        if self._options.device is None:
+            return self._wrap(array.astype(np.int64))
+        if array.dtype in (np.uint16, np.uint32):  # torch computes little with these types
+            small = array.itemsize == 2 and len(self._spec.tokens) <= 1 << 15
+            array = array.view(np.int16) if small else array.astype(np.int32)
+        return self._wrap(np.require(array, requirements="W")).to(self._options.device).long()
+
+    def _wrap(self, array: Array) -> Any:
+        if self._options.tensors == "np":
+            return array
+        import torch
+
+        return torch.from_numpy(array)
+
+    def _pad_lists(self, rows: list[list[Any]], pad: Any) -> list[list[Any]]:
+        if self._width:
+            for row in rows:
+                at = 0 if self._options.pad_left else len(row)
+                row[at:at] = [pad] * (self._width - len(row))
+        return rows
+
+    def _mask(self) -> Any:
+        options, width, lengths = self._options, self._width, self._ids.lengths
+        if not options.tensors:
+            return self._pad_lists([[1] * length for length in lengths.tolist()], 0)
+        on, off, dtype = (0, -np.inf, "float32") if self._spec.additive_mask else (1, 0, "int64")
+        edges, sides = (width - lengths, (off, on)) if options.pad_left else (lengths, (on, off))
+        if options.device is None:
+            return self._wrap(steps(edges, width, *sides, dtype))
+        import torch
+
+        before = torch.arange(width, device=options.device) < self.widen(edges)[:, None]
+        return torch.where(before, *sides).to(getattr(torch, dtype))
+
+
+def _together(first: Callable[[], Any], second: Callable[[], Any], options: Options) -> Any:
+    """Both results. Filling fresh memory is the cost of a large batch, and two cores halve it."""
+    if options.device is not None or (os.cpu_count() or 1) < 2:
+        return first(), second()
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(second)
+        return first(), other.result()

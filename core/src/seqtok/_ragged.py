@@ -1,0 +1,204 @@
+"""`Ragged`: rows of different lengths in one array."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from struct import pack
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._runs import Array, copy_runs, steps, take_runs
+
+__all__ = ["Array", "Ragged", "lengths_of", "spaced"]
+
+
+def lengths_of(items: Sequence[Any]) -> Array:
+    """``len`` of each item. Packing is a fifth quicker than ``np.fromiter``."""
+    return np.frombuffer(pack(f"{len(items)}q", *map(len, items)), np.int64)
+
+
+def spaced(lengths: Array, room: int) -> tuple[Array, int]:
+    """Starts and total size for rows that have ``room`` before, between and after them."""
+    ends = np.add.accumulate(lengths + room if room else lengths)
+    return ends - lengths, (ends.item(-1) if len(ends) else 0) + room
+
+
+class Ragged:
+    """Row ``i`` is ``ids[offsets[i] : offsets[i + 1]]``.
+
+    Inside, row ``i`` is ``lengths[i]`` items of ``data`` from ``starts[i]``, so cutting rows copies
+    nothing. ``room`` items around every row are scratch, where special tokens are written in
+    place. ``tight`` says that the rows are in order with exactly that room between them.
+    """
+
+    __slots__ = ("_flat", "data", "lengths", "room", "starts", "tight")
+
+    def __init__(self, ids: ArrayLike, offsets: ArrayLike) -> None:
+        edges = np.asarray(offsets, np.int64)
+        self.data: Array = np.ascontiguousarray(ids)
+        self.starts: Array = edges[:-1]
+        self.lengths: Array = edges[1:] - self.starts
+        self.room = 0
+        self.tight = True
+        self._flat: tuple[Array, Array] | None = None
+
+    @classmethod
+    def view(
+        cls, data: Array, starts: Array, lengths: Array, room: int = 0, tight: bool = False
+    ) -> Ragged:
+        """Rows that lie anywhere in contiguous ``data``, and may overlap."""
+        self = cls.__new__(cls)
+        self.data, self.starts, self.lengths = data, starts, lengths
+        self.room, self.tight, self._flat = room, tight, None
+        return self
+
+    @classmethod
+    def from_lengths(cls, ids: Array, lengths: Array) -> Ragged:
+        """Cut contiguous ``ids`` into consecutive rows."""
+        return cls.view(ids, spaced(lengths, 0)[0], lengths, tight=True)
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Sequence[int]], dtype: DTypeLike = np.int64) -> Ragged:
+        """Copy lists of ids."""
+        return cls.from_lengths(np.fromiter(chain.from_iterable(rows), dtype), lengths_of(rows))
+
+    @classmethod
+    def concatenate(cls, parts: Iterable[Ragged], size: int = 0, room: int = 0) -> Ragged:
+        """The rows of one or more parts, taken a part at a time. ``size`` guesses the total."""
+        data, used, starts, lengths = None, 0, [], []
+        for part in parts:
+            as_is = part.tight and part.room == room and len(part)
+            to, need = (part.starts, part._end() + room) if as_is else spaced(part.lengths, room)
+            skip = to.item(0) - room if as_is else 0
+            need -= skip
+            if data is None:
+                data = np.empty(max(size, need), part.data.dtype)
+            elif used + need > len(data):
+                data.resize(used + need + used // 8, refcheck=False)
+            if as_is:
+                data[used : used + need] = part.data[skip : skip + need]
+            else:
+                copy_runs(data[used : used + need], to, part.data, part.starts, part.lengths)
+            starts.append(to + (used - skip))
+            lengths.append(part.lengths)
+            used += need - room
+        if data is None:
+            raise ValueError("There are no parts to concatenate.")
+        if len(data) > used + used // 8 + room:
+            data.resize(used + room, refcheck=False)
+        return cls.view(data, np.concatenate(starts), np.concatenate(lengths), room, tight=True)
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence[Ragged | int]) -> Ragged:
+        """Join parts row by row. An int is one id for every row."""
+        rows = [part for part in parts if isinstance(part, Ragged)]
+        lengths = sum((part.lengths for part in rows[1:]), rows[0].lengths + len(parts) - len(rows))
+        starts, size = spaced(lengths, 0)
+        data, to = np.empty(size, rows[0].data.dtype), starts
+        for part in parts:
+            if isinstance(part, Ragged):
+                copy_runs(data, to, part.data, part.starts, part.lengths)
+                to = to + part.lengths
+            else:
+                data[to] = part
+                to = to + 1
+        return cls.view(data, starts, lengths, tight=True)
+
+    def _end(self) -> int:
+        return int(self.starts.item(-1) + self.lengths.item(-1))
+
+    def _flatten(self) -> tuple[Array, Array]:
+        if self._flat is None:
+            rows = self if self.tight and not self.room else self.copy()
+            first, end = (rows.starts.item(0), rows._end()) if len(rows) else (0, 0)
+            offsets = np.empty(len(rows) + 1, np.int64)
+            np.subtract(rows.starts, first, out=offsets[:-1])
+            offsets[-1] = end - first
+            self._flat = rows.data[first:end], offsets
+        return self._flat
+
+    @property
+    def ids(self) -> Array:
+        """Every row, end to end."""
+        return self._flatten()[0]
+
+    @property
+    def offsets(self) -> Array:
+        """Where each row starts in `ids`, and where the last one ends."""
+        return self._flatten()[1]
+
+    @property
+    def longest(self) -> int:
+        """The length of the longest row."""
+        return int(self.lengths.item(self.lengths.argmax())) if len(self.lengths) else 0
+
+    def copy(self) -> Ragged:
+        """The same rows, end to end in a new array."""
+        return self.side_by_side([self])
+
+    def fill_room(self, value: int) -> None:
+        """Set the scratch around tight rows."""
+        if room := self.room:
+            self.data[-room:] = value
+            before = self.starts - room
+            for i in range(room):
+                self.data[i:][before] = value
+
+    def surround(self, head: Sequence[int], tail: Sequence[int]) -> Ragged:
+        """Put ids before and after every row, using up the room if there is enough."""
+        size = len(head) + len(tail)
+        if not size:
+            return self
+        if size > self.room:
+            return self.side_by_side([*head, self, *tail])
+        data, starts = self.data, self.starts
+        for i, value in enumerate(tail):
+            data[i:][starts + self.lengths] = value
+        for value in reversed(head):
+            starts = starts - 1
+            data[starts] = value
+        return self.view(data, starts, self.lengths + size, 0, self.tight and size == self.room)
+
+    def pad(self, width: int, value: int, left: bool = False) -> Array:
+        """A matrix of the rows, none longer than ``width``, filled out with ``value``."""
+        # Take `width` items for every row, whatever they are, then blank those outside the row.
+        dtype, slack = self.data.dtype, np.empty(width, self.data.dtype)
+        ones = (1 << 8 * dtype.itemsize) - 1 if dtype.kind == "u" else -1
+        if left:
+            data, starts = np.concatenate((slack, self.data)), self.starts + self.lengths
+            keep = steps(width - self.lengths, width, 0, ones, dtype)
+        else:
+            data, starts = np.concatenate((self.data, slack)), self.starts
+            keep = steps(self.lengths, width, ones, 0, dtype)
+        data ^= value
+        matrix = take_runs(data, starts, width)
+        matrix &= keep
+        matrix ^= value
+        return matrix
+
+    def tolist(self) -> list[list[int]]:
+        """The rows as lists."""
+        places = zip(self.starts.tolist(), (self.starts + self.lengths).tolist(), strict=True)
+        if self.data.dtype == np.uint8:  # bytes unpack faster than arrays do
+            raw = self.data.tobytes()
+            return [[*raw[start:end]] for start, end in places]
+        return [self.data[start:end].tolist() for start, end in places]
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, row: int) -> Array:
+        start = self.starts[row]
+        return self.data[start : start + self.lengths[row]]
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ragged, self._flatten()
+
+    def __repr__(self) -> str:
+        return f"<Ragged: {len(self)} rows, {self.lengths.sum()} {self.data.dtype} ids>"

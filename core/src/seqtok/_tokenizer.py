@@ -1,0 +1,252 @@
+"""`Tokenizer`: the object that users call.
+
+Modules that need NumPy are imported where they are first used, so that a new process reaches
+its first ids without paying for them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from stringzilla import translate
+
+from ._alphabet import BAD
+from ._batch import Batch
+from ._encoder import Encoder, FunctionEncoder
+from ._errors import InvalidInputError, OptionError, warn_length
+from ._hooks import Preprocessor, Reader
+from ._options import Options
+from ._registry import Plugin
+from ._spec import Spec
+from ._table import Table
+from ._vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import tokenizers
+
+    from ._pipeline import Pipeline
+    from ._ragged import Ragged
+
+_FLAT_OPTIONS = {
+    *("add_special_tokens", "is_split_into_words", "verbose"),
+    *("truncation", "max_length", "truncation_side", "seed"),
+}
+
+
+class Tokenizer(Vocabulary):
+    """An immutable, thread-safe and picklable tokenizer. `seqtok.get` builds one."""
+
+    encoder: Encoder
+    _plugin: Plugin
+    _methods: type | None
+    _preprocess: Preprocessor | None
+    _quick_table: bytes | None
+    _head: tuple[int, ...]
+    _tail: tuple[int, ...]
+    _limit: int
+
+    def __init__(self, spec: Spec, plugin: Plugin, methods: type | None) -> None:
+        table = Table(spec)
+        encoder = plugin.call("seqtok_encoder", spec=spec, encode=table) or table
+        preprocess = plugin.call("seqtok_preprocessor", spec=spec)
+        try:
+            quick_table = table.alphabet.quick_table if encoder is table else None
+        except ValueError as error:
+            raise plugin.fault(f"gave a Spec that needs more: {error}.") from error
+        state = {
+            "spec": spec,
+            "encoder": encoder if isinstance(encoder, Encoder) else FunctionEncoder(spec, encoder),
+            "_plugin": plugin,
+            "_methods": methods,
+            "_preprocess": preprocess,
+            "_quick_table": None if preprocess else quick_table,
+            "_head": spec.single.head,
+            "_tail": spec.single.tail,
+            "_limit": spec.max_length or 1 << 62,
+        }
+        for name, value in state.items():
+            object.__setattr__(self, name, value)
+
+    def __call__(
+        self,
+        text: Any = None,
+        text_pair: Any = None,
+        text_target: Any = None,
+        text_pair_target: Any = None,
+        **options: Any,
+    ) -> Batch:
+        """Encode one input or a batch. The options are those of a transformers tokenizer."""
+        if text_target is not None:
+            labels = self._run(text_target, text_pair_target, options)
+            if text is None:
+                return labels
+            return Batch(self._run(text, text_pair, options), labels=labels["input_ids"])
+        if text_pair_target is not None:
+            raise OptionError("text_pair_target needs text_target.")
+        if type(text) is str and text_pair is None and not options and not self.spec.type_ids:
+            ids = Tokenizer.encode(self, text)
+            return Batch(input_ids=ids, attention_mask=[1] * len(ids))
+        return self._run(text, text_pair, options)
+
+    def _run(self, text: Any, pair: Any, options: dict[str, Any]) -> Batch:
+        return self._pipeline.batch(text, pair, Options(self.spec, **options))
+
+    def encode(self, text: Any, text_pair: Any = None, **options: Any) -> Any:
+        """The ids of one input: a string, or a list of its tokens."""
+        if type(text) is str and text_pair is None and not options:
+            table = self._quick_table
+            body = translate(text.encode(), table) if table and text.isascii() else None
+            if body is None or BAD in body:
+                body = self._one(text)
+            if body is not None:
+                ids = [*self._head, *body, *self._tail]
+                if len(ids) > self._limit:
+                    warn_length(self.name, self._limit)
+                return ids
+        if self.spec.kind != "names" and not options.get("is_split_into_words"):
+            text, text_pair = self._whole(text), self._whole(text_pair)
+        options["return_attention_mask"] = False
+        return self._run(text, text_pair, options)["input_ids"]
+
+    def _one(self, text: str) -> Sequence[int] | None:
+        if self._preprocess is None:
+            return self.encoder.one(text)
+        try:
+            return self.encoder.one(self._preprocess([text])[0])
+        except InvalidInputError:
+            return None  # the batch path raises it again, placed in the caller's own text
+
+    def _whole(self, value: Any) -> Any:
+        """The one text that a list stands for. Several sequences are never joined."""
+        if value is None or type(value) is str:
+            return value
+        from ._inputs import as_batch, as_text, as_texts, is_text
+
+        if is_text(value):
+            return as_text(value)
+        items = as_texts(as_batch(value))
+        if len(items) == 1 and items[0] not in self.spec.vocab:
+            return items[0]
+        for position, item in enumerate(items, 1):
+            known = any(form in self.spec.vocab for form in (item, item.upper(), item.lower()))
+            if not self.spec.is_sequence or not (len(item) == 1 or known):
+                raise InvalidInputError(
+                    f"encode takes one input, and {item[:20]!r} is not a residue's token. For a "
+                    "batch, call the tokenizer. For parts of one text, pass is_split_into_words.",
+                    position=position,
+                )
+        return self.encoder.join(items)
+
+    def encode_flat(self, text: Any, text_pair: Any = None, **options: Any) -> Ragged:
+        """A batch's ids, unpadded and in the narrowest type. Takes the truncation options."""
+        if unknown := options.keys() - _FLAT_OPTIONS:
+            raise OptionError(f"encode_flat does not take the option {unknown.pop()!r}.")
+        return self._pipeline.flat(text, text_pair, Options(self.spec, **options))
+
+    def tokenize(
+        self, text: Any, pair: Any = None, add_special_tokens: bool = False, **options: Any
+    ) -> list[str]:
+        """The tokens of one input."""
+        options.setdefault("verbose", False)
+        ids = Tokenizer.encode(self, text, pair, add_special_tokens=add_special_tokens, **options)
+        return list(self.convert_ids_to_tokens(ids))
+
+    def preprocess(self, texts: Sequence[Any]) -> list[Any]:
+        """A batch as the plugin's preprocessor leaves it."""
+        return list(self._pipeline.prepare(list(texts)))
+
+    def collate(self, rows: Any, **options: Any) -> Batch:
+        """Finish a batch from rows of ids that have no special tokens yet, as a call would."""
+        from ._assemble import Assembly
+        from ._inputs import as_rows
+
+        checked = Options(self.spec, **options)
+        if checked.offsets or checked.words:
+            raise OptionError("collate takes ids, which have no offsets or words.")
+        return Assembly(self.spec, [as_rows(rows, self.spec)], checked).batch()
+
+    def pad(self, encoded_inputs: Any, padding: bool | str = True, **options: Any) -> Batch:
+        """Pad rows that already have their special tokens: a list of dicts, or a dict of lists."""
+        from ._pad import pad
+
+        return pad(self.spec, encoded_inputs, {"padding": padding, **options})
+
+    def decode(self, token_ids: Any, skip_special_tokens: bool = False) -> Any:
+        """The text of a row of ids, or the texts of several rows."""
+        ids = token_ids.tolist() if getattr(token_ids, "ndim", 1) == 0 else token_ids
+        ids = [ids] if isinstance(ids, int) else ids
+        if len(ids) and getattr(ids[0], "ndim", isinstance(ids[0], (list, tuple))):
+            return self.batch_decode(ids, skip_special_tokens)
+        try:
+            return self.batch_decode([ids], skip_special_tokens)[0]
+        except InvalidInputError as error:
+            error.index = None
+            raise
+
+    def batch_decode(self, sequences: Any, skip_special_tokens: bool = False) -> list[Any]:
+        """The text of each row. With ``skip_special_tokens``, every residue keeps its place."""
+        from ._inputs import as_rows
+
+        return self.encoder.decode(as_rows(sequences, self.spec), skip_special_tokens)
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        from ._pipeline import Pipeline
+
+        return Pipeline(self.spec, self._preprocess, self.encoder)
+
+    @cached_property
+    def reader(self) -> Reader | None:
+        """The plugin's reader for files that only this model takes, if it has one."""
+        return self._plugin.call("seqtok_reader", spec=self.spec)  # type: ignore[no-any-return]
+
+    @property
+    def backend_tokenizer(self) -> tokenizers.Tokenizer:
+        """A new ``tokenizers.Tokenizer``, compiled from the same `Spec`."""
+        return self.encoder.backend()
+
+    def to_hf(self) -> Any:
+        """A ``PreTrainedTokenizerFast`` with these ids, input rules and methods."""
+        from .hf import wrap
+
+        return wrap(self)
+
+    def save_pretrained(
+        self, save_directory: str | PathLike[str], *, auto_class: bool = False
+    ) -> tuple[str, ...]:
+        """Write a folder that `seqtok.convert` restores and plain ``AutoTokenizer`` loads."""
+        from ._saving import save
+
+        return save(self, save_directory, auto_class)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(
+            f"A tokenizer is immutable. Pass {name}= to seqtok.get or to the call."
+        )
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("A tokenizer is immutable.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return build, (self.spec, self._plugin)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer {self.name!r}: {len(self)} tokens, {self.spec.template!r}>"
+
+
+def build(spec: Spec, plugin: Plugin) -> Tokenizer:
+    """Run a plugin's hooks for ``spec``."""
+    methods = plugin.call("seqtok_methods", spec=spec)
+    tokenizer: Tokenizer = with_methods(Tokenizer, methods)(spec, plugin, methods)
+    return tokenizer
+
+
+@cache
+def with_methods(base: type, methods: type | None) -> type:
+    """``base``, under a plugin's mixin if it has one."""
+    if methods is None:
+        return base
+    return type(base.__name__, (methods, base), {"__module__": base.__module__})
