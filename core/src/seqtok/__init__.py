@@ -17,6 +17,7 @@ from ._errors import (
 )
 from ._hooks import Preprocessor, Reader, hookimpl
 from ._lookup import convert, get
+from ._options import flag
 from ._registry import available, providers, register, unregister
 from ._spec import Spec
 from ._table import Table
@@ -50,6 +51,7 @@ __all__ = [
     "UnknownTokenizerError",
     "available",
     "convert",
+    "flag",
     "get",
     "hookimpl",
     "providers",

@@ -22,8 +22,8 @@ GAP, MORE, DROP, STOP, BAD = range(FIRST_FLAG, 256)
 
 _LEGAL = {
     "protein": string.ascii_uppercase + "-.",
-    "dna": NUCLEOTIDE_CODES + "-.",
-    "rna": NUCLEOTIDE_CODES + "-.",
+    "dna": NUCLEOTIDE_CODES + "X-.",
+    "rna": NUCLEOTIDE_CODES + "X-.",
     "mixed": string.ascii_uppercase + NUCLEOTIDE_CODES.lower() + "-.",
 }
 _NOUNS = {

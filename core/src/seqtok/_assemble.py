@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -89,8 +89,8 @@ class Assembly:
             limit = min(n for n in (options.limit, self._spec.max_length) if n is not None)
             warn_length(self._spec.name, limit)
 
-    def batch(self, spans: list[tuple[Ragged, Ragged]] | None = None) -> Batch:
-        """Every field that the options ask for. ``spans`` has each side's offsets."""
+    def batch(self, spans: Mapping[str, list[tuple[Ragged, ...]]] | None = None) -> Batch:
+        """Every field that the options ask for. ``spans`` has, by side, two numbers a token."""
         options = self._options
         output = Output(self._spec, options, self.ids, self.longest)
         batch = output.batch()
@@ -99,9 +99,9 @@ class Assembly:
         if options.special_mask:
             runs = self._runs([p.sequence is None for p in self._parts])
             batch["special_tokens_mask"] = output.field(runs, 1)
-        if spans:
-            edges = [self._fill(self._follow(edge), 0) for edge in zip(*spans, strict=True)]
-            batch["offset_mapping"] = output.spans(*edges)
+        for key, sides in (spans or {}).items():
+            edges = [self._fill(self._follow(edge), 0) for edge in zip(*sides, strict=True)]
+            batch[key] = output.spans(*edges)
         if options.lengths:
             batch["length"] = output.widen(np.array([len(row) for row in batch["input_ids"]], int))
         if options.overflow:

@@ -52,6 +52,10 @@ class Encoder:
 
         return compile_backend(self.spec)
 
+    def extra_files(self) -> dict[str, str]:
+        """More text files for a saved folder, by name."""
+        return {}
+
     @cached_property
     def _decoder(self) -> Decoder:
         from ._decoder import Decoder

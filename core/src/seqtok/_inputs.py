@@ -33,6 +33,41 @@ def as_texts(batch: Sequence[Any]) -> list[str]:
     return [item if type(item) is str else as_text(item, i) for i, item in enumerate(batch)]
 
 
+def as_sides(text: Any, pair: Any, spec: Spec, words: bool) -> tuple[list[Any], bool]:
+    """A call's batch, or the two halves of its pairs, and whether it was given a single input."""
+    words = words or spec.kind == "names"
+    first, single = _side(text, words)
+    if pair is not None:
+        second, also_single = _side(pair, words)
+        if single != also_single or len(first) != len(second):
+            raise InvalidInputError("text and text_pair must hold as many items as each other.")
+        return [first, second], single
+    if not words and type(first) is not Texts and first and type(first[0]) in (tuple, list):
+        for index, item in enumerate(first):
+            if type(item) not in (tuple, list) or len(item) != 2:
+                problem = "this is not a pair. For lists of tokens, pass is_split_into_words=True."
+                raise InvalidInputError(problem, index=index)
+        return list(zip(*first, strict=True)), False
+    return [first], single
+
+
+def _side(value: Any, words: bool) -> tuple[Sequence[Any], bool]:
+    if type(value) is not list and is_text(value):
+        return [[as_text(value)] if words else as_text(value)], True
+    items = as_batch(value)
+    if not words:
+        return items, False
+    if len(items) and is_text(items[0]):
+        return [list(items)], True
+    return [item if type(item) is list else _words(item, i) for i, item in enumerate(items)], False
+
+
+def _words(item: Any, index: int) -> list[Any]:
+    if is_text(item) or not isinstance(item, Iterable):
+        raise InvalidInputError(f"{item!r} is not a list, as the other items are.", index=index)
+    return list(as_batch(item))
+
+
 def as_batch(value: Any) -> Sequence[Any]:
     """A list, tuple or `Texts`. The items are looked at later, and only if need be."""
     if type(value) in (list, tuple, Texts):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from operator import index
 from typing import Any
 
@@ -94,4 +95,12 @@ def _choose(name: str, value: Any, choices: dict[Any, Any]) -> Any:
 def _count(name: str, value: Any) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value < 0:
         raise OptionError(f"{name} must be a whole number, not {value!r}.")
-    return index(value)
+    return min(index(value), 1 << 60)  # transformers writes "no limit" as 1e30
+
+
+def flag(options: Mapping[str, Any], name: str, default: bool) -> bool:
+    """A plugin's true-or-false option. Anything else, such as ``"false"``, is an error."""
+    value = options.get(name, default)
+    if not isinstance(value, bool):
+        raise OptionError(f"{name} must be True or False, not {value!r}.")
+    return value

@@ -112,7 +112,7 @@ class Ragged:
 
     def _flatten(self) -> tuple[Array, Array]:
         if self._flat is None:
-            rows = self if self.tight and not self.room else self.copy()
+            rows = self if len(self) == 1 or (self.tight and not self.room) else self.copy()
             first, end = (rows.starts.item(0), rows._end()) if len(rows) else (0, 0)
             offsets = np.empty(len(rows) + 1, np.int64)
             np.subtract(rows.starts, first, out=offsets[:-1])
@@ -134,6 +134,13 @@ class Ragged:
     def longest(self) -> int:
         """The length of the longest row."""
         return int(self.lengths.item(self.lengths.argmax())) if len(self.lengths) else 0
+
+    def sums(self) -> Array:
+        """Each row's sum. For rows of booleans, how many are true."""
+        sums, filled = np.zeros(len(self), np.int64), self.lengths > 0
+        if filled.any():
+            sums[filled] = np.add.reduceat(self.ids, self.offsets[:-1][filled], dtype=np.int64)
+        return sums
 
     def copy(self) -> Ragged:
         """The same rows, end to end in a new array."""

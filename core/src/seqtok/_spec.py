@@ -42,6 +42,7 @@ class Spec:
     separators: Sequence[str] = ()
     markers: Sequence[str] = ()
     spare: int = 0
+    added: int = 0
 
     # How text is read and written.
     invalid: str = "error"
@@ -128,7 +129,7 @@ class Spec:
     @cached_property
     def dtype(self) -> str:
         """The narrowest unsigned type that holds every id that text can give."""
-        used = len(self.tokens) - self.spare
+        used = len(self.tokens) - (0 if self.added else self.spare)
         return "uint8" if used <= 1 << 8 else "uint16" if used <= 1 << 16 else "uint32"
 
     @cached_property

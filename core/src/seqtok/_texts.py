@@ -49,11 +49,23 @@ class Texts(Sequence[str]):
         whole = cls(rows.data.data, rows.starts, rows.lengths, rows.room)
         return whole[:] if len(rows) else whole
 
-    def translate(self, table: bytes) -> Ragged:
-        """Map every byte through a 256-byte table, into a new array with the same layout."""
-        data = np.empty(len(self.buffer), np.uint8)
-        sz.translate(self.buffer, table, out=data)
-        return Ragged.view(data, self.starts, self.lengths, self.room, True)
+    def translate(self, table: bytes, head: bytes = b"") -> Ragged:
+        """Map every byte through a 256-byte table into a new array. ``head`` starts each row."""
+        alone = len(head) if len(self.lengths) == 1 and not self.room else 0
+        data = np.empty(len(self.buffer) + alone, np.uint8)
+        sz.translate(self.buffer, table, out=data[alone:] if alone else data)
+        if alone:  # a genome is too large to copy again
+            data.data[:alone] = head
+            return Ragged.view(data, self.starts, self.lengths + alone, 0, True)
+        rows = Ragged.view(data, self.starts, self.lengths, self.room, True)
+        return rows.surround(head, ()) if head else rows
+
+    def heads(self, size: int) -> Array:
+        """A matrix of each row's first ``size`` bytes, with NUL where it is shorter."""
+        data = self.as_bytes().data
+        if len(self) == 1:
+            data = data[: self.starts.item(0) + size]
+        return Ragged.view(data, self.starts, np.minimum(self.lengths, size)).pad(size, 0)
 
     def as_bytes(self) -> Ragged:
         """The rows as UTF-8, to be read but not changed."""

@@ -41,7 +41,7 @@ class Tokenizer(Vocabulary):
 
     encoder: Encoder
     _plugin: Plugin
-    _methods: type | None
+    methods: type | None
     _preprocess: Preprocessor | None
     _quick_table: bytes | None
     _head: tuple[int, ...]
@@ -50,8 +50,14 @@ class Tokenizer(Vocabulary):
 
     def __init__(self, spec: Spec, plugin: Plugin, methods: type | None) -> None:
         table = Table(spec)
-        encoder = plugin.call("seqtok_encoder", spec=spec, encode=table) or table
-        preprocess = plugin.call("seqtok_preprocessor", spec=spec)
+        if spec.added:
+            from ._added import AddedTokens, without_added
+
+            encoder: Any = AddedTokens(spec, build(without_added(spec), plugin))
+            preprocess = encoder.preprocess
+        else:
+            encoder = plugin.call("seqtok_encoder", spec=spec, encode=table) or table
+            preprocess = plugin.call("seqtok_preprocessor", spec=spec)
         try:
             quick_table = table.alphabet.quick_table if encoder is table else None
         except ValueError as error:
@@ -60,7 +66,7 @@ class Tokenizer(Vocabulary):
             "spec": spec,
             "encoder": encoder if isinstance(encoder, Encoder) else FunctionEncoder(spec, encoder),
             "_plugin": plugin,
-            "_methods": methods,
+            "methods": methods,
             "_preprocess": preprocess,
             "_quick_table": None if preprocess else quick_table,
             "_head": spec.single.head,
@@ -108,6 +114,9 @@ class Tokenizer(Vocabulary):
                 return ids
         if self.spec.kind != "names" and not options.get("is_split_into_words"):
             text, text_pair = self._whole(text), self._whole(text_pair)
+        elif isinstance(text, (list, tuple)) and not text and text_pair is None:
+            ids = self._run([text], None, options)["input_ids"]  # one empty input, not no inputs
+            return ids if options.get("return_tensors") else ids[0]
         options["return_attention_mask"] = False
         return self._run(text, text_pair, options)["input_ids"]
 
@@ -157,6 +166,10 @@ class Tokenizer(Vocabulary):
     def preprocess(self, texts: Sequence[Any]) -> list[Any]:
         """A batch as the plugin's preprocessor leaves it."""
         return list(self._pipeline.prepare(list(texts)))
+
+    def with_spec(self, spec: Spec) -> Tokenizer:
+        """A tokenizer from the same plugin for a changed `Spec`."""
+        return build(spec, self._plugin)
 
     def collate(self, rows: Any, **options: Any) -> Batch:
         """Finish a batch from rows of ids that have no special tokens yet, as a call would."""
