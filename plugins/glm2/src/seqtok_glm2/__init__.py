@@ -1,0 +1,55 @@
+"""gLM2, which reads proteins and intergenic DNA in one text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import seqtok
+
+from ._contigs import Contig, Element, is_annotated, read_contigs
+from ._prepare import MARKERS, Preparer, marker_of, prepare_dna_sequence
+
+__all__ = ["Contig", "Element", "prepare_dna_sequence", "read_contigs"]
+
+_SPECIALS = ("cls", "pad", "eos", "unk", "mask", "sep")
+
+
+@seqtok.hookimpl
+def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
+    auto = seqtok.flag(options, "auto_prepare_dna", True)
+    kind, strand = options.get("kind"), options.get("strand", "+")
+    if kind not in (None, "protein", "dna"):
+        raise seqtok.OptionError(f"kind must be 'protein' or 'dna', not {kind!r}.")
+    marker = marker_of(strand)
+    return seqtok.Spec(
+        name="glm2",
+        kind="mixed",
+        tokens=(
+            *("<cls>", "<pad>", "<eos>", "<unk>", *"LAGVSERTIDPKQNFYMHWCXBUZO", *"atcg"),
+            *(*MARKERS, "<mask>", "<sep>"),
+        ),
+        specials={role: f"<{role}>" for role in _SPECIALS},
+        markers=sorted(MARKERS, key=lambda other: other != marker),
+        pair_template="$A $B:1",
+        max_length=4096,
+        options={"auto_prepare_dna": auto, "kind": kind, "strand": strand},
+    )
+
+
+@seqtok.hookimpl
+def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor | None:
+    options = spec.options
+    if options["kind"] is None and not options["auto_prepare_dna"]:
+        return None
+    return Preparer(options["kind"], marker_of(options["strand"]))
+
+
+@seqtok.hookimpl
+def seqtok_reader() -> seqtok.Reader:
+    return _read
+
+
+def _read(path: Path) -> Iterator[tuple[str, str]] | None:
+    return ((c.id, c.text) for c in read_contigs(path)) if is_annotated(path) else None
