@@ -1,0 +1,48 @@
+"""MagicBERT, for which a card is one token and a deck is one input."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import seqtok
+
+from ._cards import CardEncoder
+from ._decks import Deck, read_deck
+from ._methods import CardMethods
+from ._vocabulary import spec_from
+
+__all__ = ["Deck", "read_deck"]
+
+
+@seqtok.hookimpl
+def seqtok_spec() -> seqtok.Spec:
+    raise seqtok.OptionError(
+        "magicbert has no built-in vocabulary. Pass source= a tokenizer.json, a saved folder, "
+        "a hub id, or card names (a list, or a file with one a line)."
+    )
+
+
+@seqtok.hookimpl
+def seqtok_convert(source: seqtok.Source) -> seqtok.Spec | None:
+    return spec_from(source)
+
+
+@seqtok.hookimpl
+def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
+    return CardEncoder(spec)
+
+
+@seqtok.hookimpl
+def seqtok_methods() -> type:
+    return CardMethods
+
+
+@seqtok.hookimpl
+def seqtok_reader() -> seqtok.Reader:
+    return _read
+
+
+def _read(path: Path) -> Iterator[tuple[str, list[str]]]:
+    deck = read_deck(path)
+    yield path.stem, deck.commander + deck.main
