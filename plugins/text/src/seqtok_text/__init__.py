@@ -1,0 +1,32 @@
+"""Any ``tokenizers`` pipeline behind seqtok's interface, and the training of new ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import seqtok
+
+from ._encoder import PipelineEncoder
+from ._load import spec_from
+from ._train import RECIPES, train
+
+__all__ = ["RECIPES", "train"]
+
+
+@seqtok.hookimpl
+def seqtok_spec() -> seqtok.Spec:
+    raise seqtok.OptionError(
+        "text has no built-in vocabulary. Pass source= a tokenizer object, a tokenizer.json, a "
+        "vocab.txt, a saved folder or a hub id, or make one with seqtok_text.train."
+    )
+
+
+@seqtok.hookimpl
+def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
+    return spec_from(source, options)
+
+
+@seqtok.hookimpl
+def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
+    return PipelineEncoder(spec)

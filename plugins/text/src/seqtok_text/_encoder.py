@@ -1,0 +1,51 @@
+"""The encoder: the pipeline itself, run without its template, which the core adds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import seqtok
+
+
+class PipelineEncoder(seqtok.Encoder):
+    def __init__(self, spec: seqtok.Spec) -> None:
+        super().__init__(spec)
+        self._backend = self.backend()
+
+    def _run(self, encode: Callable[..., Any], batch: Sequence[Any]) -> Any:
+        words = not isinstance(batch[0], str)
+        try:
+            return encode(batch, is_pretokenized=words, add_special_tokens=False)
+        except Exception as error:  # tokenizers raises nothing narrower, and names no item
+            if len(batch) == 1:
+                raise seqtok.InvalidInputError(f"the pipeline refuses it: {error}") from error
+            for index, item in enumerate(batch):
+                try:
+                    self._run(encode, [item])
+                except seqtok.InvalidInputError as found:
+                    found.index = index
+                    raise
+            raise
+
+    def __call__(self, batch: Sequence[Any]) -> seqtok.Ragged:
+        rows = [row.ids for row in self._run(self._backend.encode_batch_fast, batch)]
+        return seqtok.Ragged.from_rows(rows, self.spec.dtype)
+
+    def one(self, text: str) -> list[int]:
+        return self._run(self._backend.encode_batch_fast, [text])[0].ids  # type: ignore[no-any-return]
+
+    def spans(self, batch: Sequence[Any]) -> tuple[Any, Any]:
+        import numpy as np
+
+        rows = self._run(self._backend.encode_batch, batch)
+        edges = np.fromiter((n for row in rows for span in row.offsets for n in span), np.int64)
+        return edges[::2], edges[1::2]
+
+    def decode(self, rows: seqtok.Ragged, skip_special_tokens: bool) -> list[str]:
+        return self._backend.decode_batch(rows.tolist(), skip_special_tokens)  # type: ignore[no-any-return]
+
+    def extra_files(self) -> dict[str, str]:
+        if type(self._backend.model).__name__ != "WordPiece":
+            return {}
+        return {"vocab.txt": "".join(f"{token}\n" for token in self.spec.tokens)}
