@@ -1,0 +1,182 @@
+"""SaProt, whose token for a residue is its amino acid and its Foldseek 3Di state."""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import seqtok
+
+_AMINO_ACIDS, _STATES = "ACDEFGHIKLMNPQRSTVWY#", "pynwrqhgdlvtmfsaeikc#"
+_SPECIALS = {role: f"<{role}>" for role in ("cls", "pad", "eos", "unk", "mask")}
+
+# Text is first read a character at a time. The codes are ordered so that a range is a class.
+_OTHER = "<?>"
+_LETTERS = (*_AMINO_ACIDS[:-1], _OTHER, "#", *string.ascii_lowercase, *_SPECIALS.values())
+_HASH, _FIRST_SPECIAL = _LETTERS.index("#"), len(_LETTERS) - len(_SPECIALS)
+_ALONE = len(_LETTERS)  # stands in for the second half of a character that has none
+_INVALID = 0xFFFF
+_RESIDUE = re.compile(r"<\w+>|\S")
+_Tokenizer = seqtok.Tokenizer if TYPE_CHECKING else object
+
+
+@seqtok.hookimpl
+def seqtok_spec() -> seqtok.Spec:
+    return seqtok.Spec(
+        name="saprot",
+        tokens=(*_SPECIALS.values(), *(a + s for a in _AMINO_ACIDS for s in _STATES)),
+        specials=_SPECIALS,
+        fold_case=False,
+        unknown_as="X#",
+        template="<cls> $A <eos>",
+        pair_hint="To give a protein its 3Di string, pass structure=.",
+        max_length=1024,
+    )
+
+
+@seqtok.hookimpl
+def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
+    return PairEncoder(spec)
+
+
+@seqtok.hookimpl
+def seqtok_methods() -> type:
+    return StructureMethods
+
+
+class PairEncoder(seqtok.Encoder):
+    """Reads a text with no ``#`` and no lower case as a plain protein, and any other in pairs."""
+
+    def __init__(self, spec: seqtok.Spec) -> None:
+        super().__init__(spec)
+        specials = {"unk": _OTHER, "mask": "<mask>"}
+        self._letters = seqtok.Table(
+            seqtok.Spec(
+                name=spec.name,
+                tokens=_LETTERS,
+                specials=specials,
+                fold_case=False,
+                invalid=spec.invalid,
+            )
+        )
+
+    @cached_property
+    def _ids(self) -> Any:
+        """The id for ``[second code, first code]``: the order of two bytes read as one number."""
+        import numpy as np
+
+        vocab = self.spec.vocab
+        ids = np.full((256, 256), _INVALID, np.uint16)
+        for i, first in enumerate(_LETTERS[: _HASH + 1]):
+            for j in range(_HASH, _FIRST_SPECIAL):
+                ids[j, i] = vocab.get(first + _LETTERS[j], vocab["<unk>"])
+        ids[_ALONE] = ids[_HASH]
+        ids[_ALONE, _FIRST_SPECIAL:_ALONE] = [vocab[token] for token in _SPECIALS.values()]
+        return ids
+
+    def _alone(self, letters: seqtok.Ragged) -> Any:
+        """For each character, whether it is a token by itself."""
+        codes = letters.ids
+        special = codes >= _FIRST_SPECIAL
+        paired = seqtok.Ragged.from_lengths((codes >= _HASH) ^ special, letters.lengths).sums() > 0
+        return special if paired.all() else special | (~paired).repeat(letters.lengths)
+
+    def __call__(self, batch: Sequence[str]) -> seqtok.Ragged:
+        import numpy as np
+
+        letters = self._letters(batch)
+        if letters.data.max(initial=0) < _HASH:
+            ids = self._ids[_ALONE].take(letters.data)
+            return seqtok.Ragged.view(
+                ids, letters.starts, letters.lengths, letters.room, letters.tight
+            )
+        codes, lengths, alone = letters.ids, letters.lengths, self._alone(letters)
+        if alone.any():
+            codes = np.insert(codes, alone.nonzero()[0] + 1, _ALONE)
+            lengths = lengths + seqtok.Ragged.from_lengths(alone, lengths).sums()
+        odd = (lengths & 1).nonzero()[0]
+        even = lengths[: odd[0] + 1].sum() - 1 if len(odd) else len(codes)
+        ids = self._ids.take(codes[:even].view("<u2"))
+        if len(odd) or ids.max(initial=0) == _INVALID:
+            at = 2 * int(np.append(ids, _INVALID).argmax())
+            raise self._unpaired(batch, letters, at - int((codes[:at] == _ALONE).sum()))
+        return seqtok.Ragged.from_lengths(ids, lengths // 2)
+
+    def _unpaired(self, batch: Sequence[str], letters: seqtok.Ragged, at: int) -> Exception:
+        index = int(letters.offsets.searchsorted(at, "right")) - 1
+        start = int(self._letters.spans(batch)[0][at])
+        symbol = batch[index][start : start + 2]
+        return seqtok.InvalidInputError(
+            f"{symbol!r} is not an upper-case amino acid followed by a lower-case 3Di state or '#'. "
+            "Write a plain protein in upper case, or give every residue both halves.",
+            index=index,
+            position=start + 1,
+            symbol=symbol,
+        )
+
+    def spans(self, batch: Sequence[str]) -> tuple[Any, Any]:
+        starts, ends = self._letters.spans(batch)
+        alone = self._alone(self._letters(batch))
+        first_half = ~alone & ((~alone).cumsum() % 2 == 1)
+        return starts[alone | first_half], ends[~first_half]
+
+    def backend(self) -> Any:
+        from tokenizers import Regex, pre_tokenizers
+
+        backend = super().backend()
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex("[A-Z#][a-z#]|."), "isolated")
+        return backend
+
+
+def interleave(protein: str, structure: str) -> str:
+    """SaProt's text for a protein and its 3Di string: ``"MK"`` and ``"dv"`` give ``"MdKv"``."""
+    residues = _RESIDUE.findall(protein.rstrip().removesuffix("*").upper())
+    states = "".join(structure.split()).lower()
+    if len(residues) != len(states):
+        raise seqtok.InvalidInputError(
+            f"the protein has {len(residues)} residues and its structure has {len(states)} states."
+        )
+    return "".join(
+        r + s if len(r) == 1 else r.lower() for r, s in zip(residues, states, strict=True)
+    )
+
+
+def _with_structure(text: Any, options: dict[str, Any]) -> Any:
+    structure = options.pop("structure", None)
+    if structure is None:
+        return text
+    if options.get("return_offsets_mapping"):
+        raise seqtok.OptionError("For offsets, pass the text that seqtok_protein.interleave gives.")
+    if isinstance(text, str) and isinstance(structure, str):
+        return interleave(text, structure)
+    texts, structures, joined = list(text), list(structure), []
+    if isinstance(text, str) or isinstance(structure, str) or len(texts) != len(structures):
+        raise seqtok.InvalidInputError("Pass one structure for each protein.")
+    for index, both in enumerate(zip(texts, structures, strict=True)):
+        try:
+            if not all(isinstance(half, str) for half in both):
+                raise seqtok.InvalidInputError("a protein and its structure must both be str.")
+            joined.append(interleave(*both))
+        except seqtok.InvalidInputError as error:
+            error.index = index
+            raise
+    return joined
+
+
+class StructureMethods(_Tokenizer):  # type: ignore[misc,valid-type]
+    """Adds ``structure=``, a 3Di string for each protein, to every way of encoding."""
+
+    def __call__(self, text: Any = None, *args: Any, **options: Any) -> Any:
+        return super().__call__(_with_structure(text, options), *args, **options)
+
+    def encode(self, text: Any, *args: Any, **options: Any) -> Any:
+        return super().encode(_with_structure(text, options), *args, **options)
+
+    def encode_flat(self, text: Any, *args: Any, **options: Any) -> Any:
+        return super().encode_flat(_with_structure(text, options), *args, **options)
+
+    def tokenize(self, text: Any, *args: Any, **options: Any) -> Any:
+        return super().tokenize(_with_structure(text, options), *args, **options)
