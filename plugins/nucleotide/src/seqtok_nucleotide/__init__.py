@@ -1,0 +1,1 @@
+"""Nucleotide Transformer, DNABERT, HyenaDNA, Caduceus, Evo, RNA-FM, RiNALMo and CaLM."""
