@@ -48,9 +48,7 @@ class Assembly:
         else:
             self.ids = self._fill(sides)
         self.longest = self.ids.longest
-        if options.limit is not None and self.longest > options.limit:
-            self._report_length()
-        elif spec.max_length and self.longest > spec.max_length and not options.truncation:
+        if (options.limit is not None and self.longest > options.limit) or (spec.max_length and self.longest > spec.max_length and not options.truncation):
             self._report_length()
 
     def _truncate(self, sides: list[Ragged]) -> list[Ragged]:

@@ -128,7 +128,12 @@ def as_rows(rows: Any, spec: Spec) -> Ragged:
         matrix = as_ids(rows, spec)
         lengths = np.full(len(matrix), matrix.shape[1])
         return Ragged.from_lengths(matrix.astype(narrow, order="C").ravel(), lengths)
-    if not isinstance(rows, Ragged):
+    if isinstance(rows, Ragged):
+        if rows.data.dtype == narrow and rows.data.max(initial=0) < len(spec.tokens):
+            return Ragged.view(
+                rows.data, rows.starts, rows.lengths, 0, rows.tight and not rows.room
+            )
+    else:
         rows = _join_rows(as_batch(rows), narrow)
     try:
         return Ragged.from_lengths(as_ids(rows.ids, spec).astype(narrow, copy=False), rows.lengths)

@@ -45,6 +45,12 @@ class Pipeline:
         rows = Assembly(self._spec, self._bodies(sides, single, options), options).ids
         return rows if rows.tight and not rows.room else rows.copy()
 
+    def spans(self, texts: Any) -> tuple[Array, Array]:
+        """What ``Tokenizer.spans`` returns."""
+        sides, single = as_sides(texts, None, self._spec, False)
+        counts = self._bodies(sides[:1], single, Options(self._spec))[0].lengths
+        return self._places(sides[0], counts, False, False)[:2]
+
     def _batch(self, sides: list[Any], single: bool, options: Options, with_words: bool) -> Batch:
         bodies = self._bodies(sides, single, options)
         if not options.offsets:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import tokenizers
 
     from ._pipeline import Pipeline
-    from ._ragged import Ragged
+    from ._ragged import Array, Ragged
 
 _FLAT_OPTIONS = {
     *("add_special_tokens", "is_split_into_words", "verbose"),
@@ -154,6 +154,10 @@ class Tokenizer(Vocabulary):
         if unknown := options.keys() - _FLAT_OPTIONS:
             raise OptionError(f"encode_flat does not take the option {unknown.pop()!r}.")
         return self._pipeline.flat(text, text_pair, Options(self.spec, **options))
+
+    def spans(self, texts: Any) -> tuple[Array, Array]:
+        """The start and end offsets of ``encode_flat(texts, add_special_tokens=False).ids``."""
+        return self._pipeline.spans(texts)
 
     def tokenize(
         self, text: Any, pair: Any = None, add_special_tokens: bool = False, **options: Any

@@ -150,6 +150,14 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
     def get_special_tokens_mask(self, *args: Any, **kwargs: Any) -> list[int]:
         return (self._engine() or super()).get_special_tokens_mask(*args, **kwargs)
 
+    def encode_flat(self, *args: Any, **options: Any) -> Any:
+        """As `Tokenizer.encode_flat`."""
+        return Tokenizer.encode_flat(self._engine() or convert(self), *args, **options)
+
+    def collate(self, rows: Any, **options: Any) -> BatchEncoding:
+        """As `Tokenizer.collate`."""
+        return BatchEncoding((self._engine() or convert(self)).collate(rows, **options))
+
     def residue_mask(self, input_ids: Any) -> Any:
         """As `Tokenizer.residue_mask`."""
         return (self._engine() or self.seqtok).residue_mask(input_ids)

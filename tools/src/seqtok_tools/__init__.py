@@ -1,0 +1,61 @@
+"""File readers, corpora, and the position arithmetic around a model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._corpus.job import encode_corpus
+    from ._corpus.layout import CorpusError
+    from ._corpus.reader import Corpus
+    from ._files.block import FileError, Record
+    from ._files.check import check
+    from ._files.encode import encode_file
+    from ._files.formats import read
+    from ._model.batches import length_batches
+    from ._model.masking import MaskingCollator
+    from ._model.residues import mean_pool, per_residue
+    from ._model.variants import Variants, variants
+    from ._model.windows import Windows, windows
+
+__all__ = [
+    "Corpus",
+    "CorpusError",
+    "FileError",
+    "MaskingCollator",
+    "Record",
+    "Variants",
+    "Windows",
+    "check",
+    "encode_corpus",
+    "encode_file",
+    "length_batches",
+    "mean_pool",
+    "per_residue",
+    "read",
+    "variants",
+    "windows",
+]
+_HOMES = {
+    "_corpus.job": ["encode_corpus"],
+    "_corpus.layout": ["CorpusError"],
+    "_corpus.reader": ["Corpus"],
+    "_files.block": ["FileError", "Record"],
+    "_files.check": ["check"],
+    "_files.encode": ["encode_file"],
+    "_files.formats": ["read"],
+    "_model.batches": ["length_batches"],
+    "_model.masking": ["MaskingCollator"],
+    "_model.residues": ["mean_pool", "per_residue"],
+    "_model.variants": ["Variants", "variants"],
+    "_model.windows": ["Windows", "windows"],
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Import on first use, so that the quick commands load neither NumPy nor Arrow."""
+        for module, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f".{module}", __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module 'seqtok_tools' has no attribute {name!r}")

@@ -9,7 +9,7 @@ from typing import Any
 import seqtok
 
 from ._contigs import Contig, Element, is_annotated, read_contigs
-from ._prepare import MARKERS, Preparer, marker_of, prepare_dna_sequence
+from ._prepare import MARKERS, WAY_OUT, Preparer, marker_of, prepare_dna_sequence
 
 __all__ = ["Contig", "Element", "prepare_dna_sequence", "read_contigs"]
 
@@ -44,6 +44,26 @@ def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor | None:
     if options["kind"] is None and not options["auto_prepare_dna"]:
         return None
     return Preparer(options["kind"], marker_of(options["strand"]))
+
+
+class KindMethods:
+    spec: seqtok.Spec
+
+    def for_kind(self, kind: str | None) -> seqtok.Tokenizer | None:
+        """The tokenizer for a file that is all ``"protein"`` or ``"dna"``, or could be either.
+
+        Gives ``None`` if this one's options already say how to read it.
+        """
+        if self.spec.options["kind"] or not self.spec.options["auto_prepare_dna"]:
+            return None
+        if kind is None:
+            raise seqtok.InvalidInputError(f"this could be DNA or protein. {WAY_OUT}.")
+        return seqtok.convert(self.spec, kind=kind)
+
+
+@seqtok.hookimpl
+def seqtok_methods() -> type:
+    return KindMethods
 
 
 @seqtok.hookimpl

@@ -19,7 +19,7 @@ _PROTEIN_ONLY = "".join(sorted(set(string.ascii_letters) - set(_CODES)))
 _LOWER, _UPPER = bytes(range(256)).lower(), bytes(range(256)).upper()
 _IS_PROTEIN_ONLY = bytes(chr(byte) in _PROTEIN_ONLY for byte in range(256))
 _GLANCE = 24  # all but one protein in 20,000 shows a protein-only letter this early
-_WAY_OUT = "Pass kind='protein' or kind='dna'"
+WAY_OUT = "Pass kind='protein' or kind='dna'"
 
 
 def marker_of(strand: str) -> str:
@@ -67,12 +67,12 @@ def detect(text: str) -> str | None:
         if letters >= 10 and 10 * bases >= 6 * letters:
             raise seqtok.InvalidInputError(
                 f"every letter is a nucleotide code but only {100 * bases // letters}% are "
-                f"ACGTUN, so this could be DNA or protein. {_WAY_OUT}."
+                f"ACGTUN, so this could be DNA or protein. {WAY_OUT}."
             )
     if _has(text, string.ascii_lowercase) and _has(text, string.ascii_uppercase):
         raise seqtok.InvalidInputError(
             f"this has both cases and is not DNA. Put <+> or <-> before each upper-case protein "
-            f"and each lower-case stretch of DNA. Or: {_WAY_OUT.lower()}."
+            f"and each lower-case stretch of DNA. Or: {WAY_OUT.lower()}."
         )
     return "protein"
 

@@ -1,0 +1,54 @@
+"""The arguments that several subcommands take."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def _parse(_context: object, _parameter: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+    options = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not key=value.")
+        literal = text.lower().replace("none", "null")
+        is_literal = literal in ("true", "false", "null") or (text.isascii() and text.isdigit())
+        options[key] = (
+            json.loads(literal.lstrip("0") or "0") if is_literal and key != "source" else text
+        )
+    return options
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+tokenizer = stacked(
+    click.argument("name"),
+    click.option(
+        "--option",
+        "options",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_parse,
+        help="A tokenizer option, as for seqtok.get. May be repeated.",
+    ),
+)
+files = stacked(
+    click.argument("files", metavar="FILE...", nargs=-1, required=True),
+    click.option(
+        "--format", help="fasta, fastq, a3m, csv, tsv, parquet or lines. [default: by content]"
+    ),
+    click.option("--column", help="A table's column of sequences."),
+    click.option("--any-kind", is_flag=True, help="Take DNA for a protein model, or the reverse."),
+)

@@ -1,0 +1,108 @@
+"""``seqtok list``, ``show`` and ``train``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import seqtok
+
+from . import shared
+from .output import say_json, say_table
+
+
+@click.command("list")
+@shared.json_flag
+def list_(as_json: bool) -> None:
+    """List the installed tokenizers and their packages."""
+    packages = {name: " and ".join(owners) for name, owners in seqtok.providers().items()}
+    if as_json:
+        say_json([{"name": name, "package": package} for name, package in packages.items()])
+    else:
+        say_table(packages)
+
+
+@click.command()
+@shared.tokenizer
+@click.option("--text", help="Show each stage for this text. For a deck, put ';' between names.")
+@shared.json_flag
+def show(name: str, options: dict[str, Any], text: str | None, as_json: bool) -> None:
+    """Describe a tokenizer, or show what it makes of a text."""
+    tok = seqtok.get(name, **options)
+    facts = _facts(tok) if text is None else _stages(tok, text)
+    if as_json:
+        say_json(facts)
+    else:
+        say_table({key: _plain(value) for key, value in facts.items()})
+
+
+def _facts(tok: seqtok.Tokenizer) -> dict[str, Any]:
+    spec = tok.spec
+    return {
+        "name": spec.name,
+        "kind": spec.kind,
+        "vocab_size": len(tok),
+        "template": spec.template,
+        "pair_template": spec.pair_template,
+        "model_max_length": spec.max_length,
+        "specials": {token: spec.vocab[token] for token in spec.specials.values()},
+        "options": {**spec.options, "invalid": spec.invalid, "padding_side": spec.padding_side},
+        "first_tokens": list(spec.tokens[:40]),
+    }
+
+
+def _stages(tok: seqtok.Tokenizer, text: str) -> dict[str, Any]:
+    names = [name.strip() for name in text.split(";")] if tok.spec.kind == "names" else None
+    batch = tok(
+        names or text, return_offsets_mapping=True, return_special_tokens_mask=True, verbose=False
+    )
+    ids = batch.input_ids
+    own = [i for i, special in enumerate(batch.special_tokens_mask) if not special]
+    spans = [batch.offset_mapping[i] for i in own]
+    if tok.spec.kind == "text":
+        backend = tok.backend_tokenizer
+        normalized = backend.normalizer.normalize_str(text) if backend.normalizer else text
+        cut = backend.pre_tokenizer
+        pieces = cut.pre_tokenize_str(normalized) if cut else [(normalized, (0, len(normalized)))]
+    else:
+        normalized = tok.decode([ids[i] for i in own])
+        pieces = zip(names or [text[start:end] for start, end in spans], spans, strict=True)
+    return {
+        "normalized": normalized,
+        "pieces": [[piece, *span] for piece, span in pieces],
+        "tokens": tok.convert_ids_to_tokens(ids),
+        "ids": ids,
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return " ".join(f"{key}={item}" for key, item in value.items())
+    if isinstance(value, list):
+        return " ".join("{!r}[{}:{}]".format(*v) if isinstance(v, list) else str(v) for v in value)
+    return "none" if value is None else value
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path)
+@click.option("-o", "--out", required=True, type=Path, help="The folder to save the tokenizer in.")
+@click.option("--recipe", default="bert", show_default=True, help="bert, bpe or unigram.")
+@click.option("--vocab-size", default=30522, show_default=True)
+@click.option("--overwrite", is_flag=True, help="Replace a tokenizer that is already there.")
+@shared.json_flag
+def train(
+    files: tuple[Path, ...], out: Path, recipe: str, vocab_size: int, overwrite: bool, as_json: bool
+) -> None:
+    """Train a vocabulary on text or FASTA files."""
+    if "text" not in seqtok.available():
+        raise seqtok.PluginError("Training needs the plugin seqtok-text.")
+    if not overwrite and any((out / name).exists() for name in ("tokenizer.json", "vocab.txt")):
+        raise FileExistsError(f"{out} already holds a tokenizer. Pass --overwrite to replace it.")
+    from seqtok_text import train as run
+
+    tok = run(files, recipe, vocab_size)
+    result = {"folder": str(out), "recipe": recipe, "vocab_size": len(tok)}
+    tok.save_pretrained(out)
+    (say_json if as_json else say_table)(result)

@@ -1,0 +1,1 @@
+"""Writes and reads corpora: folders of Arrow shards with a manifest."""

@@ -1,0 +1,54 @@
+"""What is where in a corpus folder, and the format of its shards and manifest."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import pyarrow as pa
+
+from seqtok import SeqtokError
+
+FORMAT = "seqtok-corpus"
+VERSION = 1
+MANIFEST = "manifest.json"
+SKIPPED = "skipped.jsonl"
+# Hidden, so that neither a glob nor Hugging Face datasets takes unfinished work for data.
+WORK = ".seqtok-work"
+SHARD = re.compile(r"train-\d{5,}-of-\d{5,}\.arrow")
+
+
+class CorpusError(SeqtokError):
+    """A corpus is unfinished, damaged, in use, or in the way."""
+
+
+def shard_name(number: int, total: int) -> str:
+    """``train`` makes datasets take these files, and leave the manifest."""
+    return f"train-{number:05d}-of-{total:05d}.arrow"
+
+
+def schema(dtype: str) -> Any:
+    return pa.schema({"id": pa.string(), "input_ids": pa.large_list(pa.type_for_alias(dtype))})
+
+
+def temporary(path: Path) -> Path:
+    """A name beside ``path`` that no other process uses."""
+    return path.with_name(f".{uuid4().hex}.part")
+
+
+def write_json(path: Path, value: Any, scratch: Path | None = None) -> None:
+    """Write a file that is either whole or absent."""
+    part = temporary(scratch / path.name if scratch else path)
+    part.write_text(json.dumps(value), "utf-8")
+    part.replace(path)
+
+
+def read_json(path: Path) -> Any:
+    """A file's value, or ``None`` if it is absent or not JSON."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError, RecursionError):
+        return None

@@ -1,0 +1,128 @@
+"""`Corpus`: a finished corpus as a map-style dataset."""
+
+from __future__ import annotations
+
+import json
+import os
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+from operator import index as as_int
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import seqtok
+from seqtok import Ragged, Texts
+
+from .._files.lines import Array
+from .layout import FORMAT, MANIFEST, SHARD, SKIPPED, VERSION, WORK, CorpusError, read_json
+from .shard import Shard
+
+
+class Corpus:
+    """Memory-mapped records: ``corpus[i]`` is ``{"id": str, "input_ids": narrow array}``.
+
+    Each megabyte is checked against its checksum when it is first read.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self.manifest = _read_manifest(self.path)
+        try:
+            self.counts: dict[str, int] = self.manifest["counts"]
+            self.fingerprint: str = self.manifest["fingerprint"]
+            self._places, sizes = [], []
+            for entry in self.manifest["shards"]:
+                if not SHARD.fullmatch(entry["file"]):
+                    raise ValueError(f"{entry['file']!r} is not a shard's name")
+                shard = Shard(self.path / entry["file"], entry, self.manifest["dtype"])
+                self._places += [(shard, number) for number in range(len(entry["batches"]))]
+                sizes += [records for _, records, _ in entry["batches"]]
+            self._firsts = [0, *accumulate(sizes)]
+            if len(self) != self.counts["records"]:
+                raise ValueError("its shards do not add up to its count of records")
+        except (KeyError, TypeError, ValueError) as error:
+            raise CorpusError(f"{self.path / MANIFEST} is damaged: {error}.") from error
+        self._opened: dict[int, tuple[Texts, Ragged]] = {}
+
+    @cached_property
+    def tokenizer(self) -> seqtok.Tokenizer:
+        """The tokenizer that made the corpus, with its options. Its plugin must be installed."""
+        try:
+            spec = seqtok.Spec(**self.manifest["spec"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise CorpusError(f"{self.path / MANIFEST} is damaged: {error}.") from error
+        return seqtok.convert(spec)
+
+    def _open(self, number: int) -> tuple[Texts, Ragged]:
+        shard, within = self._places[number]
+        names, rows = shard.batch(within).columns
+        _, offsets, data = names.buffers()
+        edges = np.frombuffer(offsets, np.int32, len(names) + 1)
+        ids = Texts.from_bytes(Ragged(np.frombuffer(data, np.uint8), edges))
+        _, offsets, _, data = rows.buffers()
+        edges = np.frombuffer(offsets, np.int64, len(rows) + 1)
+        return ids, Ragged(np.frombuffer(data, self.manifest["dtype"], edges[-1]), edges)
+
+    def blocks(self) -> Iterator[tuple[Texts, Ragged]]:
+        """The ids and rows of all the records in order, about a megabyte at a time."""
+        return map(self._open, range(len(self._places)))
+
+    @cached_property
+    def lengths(self) -> Array:
+        """Each record's length in tokens, specials included."""
+        return np.concatenate([np.empty(0, np.int64), *(rows.lengths for _, rows in self.blocks())])
+
+    def skipped(self) -> Iterator[dict[str, Any]]:
+        """The place and the cause for each record that ``skip_invalid`` set aside."""
+        if self.counts["skipped"]:
+            with (self.path / SKIPPED).open(encoding="utf-8") as file:
+                yield from map(json.loads, file)
+
+    def __len__(self) -> int:
+        return self._firsts[-1]
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        index = range(len(self))[as_int(index)]
+        number = bisect_right(self._firsts, index) - 1
+        if number not in self._opened:
+            self._opened[number] = self._open(number)
+        ids, rows = self._opened[number]
+        index -= self._firsts[number]
+        return {"id": ids[index], "input_ids": rows[index]}
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for block in self.blocks():
+            yield from ({"id": name, "input_ids": row} for name, row in zip(*block, strict=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.path, self.fingerprint)
+
+    def __repr__(self) -> str:
+        return f"<Corpus {str(self.path)!r}: {len(self):,} records>"
+
+
+def _reopen(path: Path, fingerprint: str) -> Corpus:
+    corpus = Corpus(path)
+    if corpus.fingerprint != fingerprint:
+        raise CorpusError(f"The corpus {path} has been replaced since it was opened.")
+    return corpus
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    if not (folder / MANIFEST).is_file():
+        if (folder / WORK).exists():
+            raise CorpusError(f"{folder} is unfinished. Run the same command again to resume it.")
+        raise CorpusError(f"{folder} is not a whole corpus: it has no {MANIFEST}.")
+    manifest = read_json(folder / MANIFEST)
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise CorpusError(f"{folder / MANIFEST} is damaged, or is not a seqtok manifest.")
+    if manifest.get("format_version") != VERSION:
+        found = manifest.get("format_version")
+        raise CorpusError(
+            f"{folder} has format version {found!r}. Upgrade seqtok-tools to read it."
+        )
+    return manifest

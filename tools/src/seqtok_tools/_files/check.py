@@ -1,0 +1,109 @@
+"""Says what encoding some files would do, without keeping the ids."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+import seqtok
+
+from .audit import PLACES, Auditor
+from .encode import Encoded, Settings, begin
+from .lines import Array
+from .progress import progress_bar
+from .stream import as_input, as_paths
+from .tally import COUNTS, count_repeats, hash_ids, save_hashes, tally
+
+_CHANGES = ("folded", "dropped", "unknown", "refused")
+
+
+class _Report:
+    def __init__(self, scratch: Path) -> None:
+        self.counts: Counter[str] = Counter()
+        self.bits: Counter[int] = Counter()
+        self.changes: dict[str, Any] = {name: {"count": 0, "first": []} for name in _CHANGES}
+        self.hash_files: list[Path] = []
+        self._scratch = scratch
+        self._hashes: list[Array] = []
+
+    def note(self, change: str, count: int, places: Iterable[dict[str, Any]]) -> None:
+        entry = self.changes[change]
+        entry["count"] += count
+        entry["first"] = [*entry["first"], *places][:PLACES]
+
+    def add(
+        self, encoded: Encoded, spec: seqtok.Spec, audit: Auditor, file: str, first: int
+    ) -> None:
+        rows, ids, inputs = encoded.rows, encoded.ids(), encoded.block.inputs
+        self.counts.update(tally(spec, rows))
+        self.counts["skipped"] += len(encoded.faults)
+        self.bits.update(dict(enumerate(np.bincount(np.frexp(rows.lengths)[1]).tolist())))
+        self._hashes.append(hash_ids(ids))
+        if sum(map(len, self._hashes)) > 1 << 22 or len(self._hashes) > 1000:
+            self.flush()
+        self.note(
+            "refused", len(encoded.faults), (fault.as_dict() for fault in encoded.faults[:PLACES])
+        )
+        self.note("dropped", encoded.block.removed, [])
+        for change, count, places in audit([inputs[i] for i in encoded.kept], rows):
+            found = (
+                {
+                    "file": file,
+                    "record": first + encoded.kept[i] + 1,
+                    "id": ids[i],
+                    "position": at,
+                    "symbol": symbol,
+                }
+                for i, at, symbol in places
+            )
+            self.note(change, count, found)
+
+    def flush(self) -> None:
+        self.hash_files.append(self._scratch / str(len(self.hash_files)))
+        save_hashes(self._hashes, self.hash_files[-1])
+        self._hashes = []
+
+
+def check(
+    tok: seqtok.Tokenizer,
+    paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    *,
+    format: str | None = None,
+    column: str | None = None,
+    any_kind: bool = False,
+    progress: bool = True,
+) -> dict[str, Any]:
+    """The counts that `encode_corpus` would give, a histogram of lengths in tokens, and what
+    would be folded, dropped, made unknown or refused, with the first places of each."""
+    settings, kinds = Settings(format, column, any_kind, skip_invalid=True), {}
+    with TemporaryDirectory() as scratch:
+        report = _Report(Path(scratch))
+        for path in as_paths(paths):
+            with as_input(path) as source, progress_bar(source.size, progress) as bar:
+                reading, found = begin(tok, source, settings, bar.update)
+                kinds |= {source.name: reading.kind} if reading.kind else {}
+                first, audit = 0, Auditor(reading.tok)
+                for encoded in reading.encode(source, found):
+                    report.add(encoded, tok.spec, audit, source.name, first)
+                    first += len(encoded.block.inputs)
+        report.flush()
+        report.counts["duplicate_ids"] = count_repeats(report.hash_files)
+    lengths = [
+        {"from": (1 << bits) // 2, "to": (1 << bits) - 1, "records": count}
+        for bits, count in sorted(report.bits.items())
+        if count
+    ]
+    counts = {name: report.counts[name] for name in COUNTS}
+    return {
+        **counts,
+        "limit": tok.spec.max_length,
+        "kinds": kinds,
+        "lengths": lengths,
+        "changes": report.changes,
+    }

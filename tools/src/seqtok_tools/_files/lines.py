@@ -1,0 +1,74 @@
+"""Finds the lines of a chunk and moves them about, without making a string of any."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import stringzilla as sz
+from numpy.typing import NDArray
+
+from seqtok import Ragged, Texts
+
+Array = NDArray[Any]
+
+
+class Lines(NamedTuple):
+    """Line ``i`` is ``data[starts[i] : ends[i]]``, and its line end runs up to ``nexts[i]``."""
+
+    data: Array
+    starts: Array
+    ends: Array
+    nexts: Array
+
+    @classmethod
+    def of(cls, chunk: bytes | bytearray) -> Lines:
+        data = np.frombuffer(chunk, np.uint8)
+        ends = (data == 10).nonzero()[0]
+        edges = np.zeros(len(ends) + 1, np.int64)
+        np.add(ends, 1, out=edges[1:])
+        if b"\r" in chunk:
+            ends -= (data[ends - 1] == 13) & (ends > edges[:-1])
+        return cls(data, edges[:-1], ends, edges[1:])
+
+
+def gather(data: Array, starts: Array, ends: Array) -> Array:
+    """The stretches of ``data``, which are in order, end to end. Arrow does this quickest."""
+    if not len(starts):
+        return np.empty(0, np.uint8)
+    edges = np.empty(2 * len(starts), np.int64)
+    edges[::2], edges[1::2] = starts, ends
+    buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
+    stretches = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
+    every_other = as_arrow(np.arange(0, len(edges), 2))
+    taken = pc.take(stretches, every_other, boundscheck=False).buffers()[2]
+    return np.frombuffer(taken, np.uint8)
+
+
+def as_arrow(values: Array) -> Any:
+    """Not ``pa.array``, which imports pandas."""
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
+
+
+def sequences(rows: Ragged) -> Texts:
+    """Rows of bytes as sequences, with no spaces left in them."""
+    rows.fill_room(10)
+    if sz.find_first_of(rows.data.data, " \t\r") < 0:
+        return Texts.from_bytes(rows)
+    kept = (rows.ids != 32) & (rows.ids != 9) & (rows.ids != 13)
+    lengths = Ragged.from_lengths(kept, rows.lengths).sums()
+    return Texts.from_bytes(Ragged.from_lengths(rows.ids[kept], lengths))
+
+
+def first_words(data: Array, starts: Array, nexts: Array) -> Texts:
+    """The first word of each line. These lines' ends are included in ``nexts``."""
+    lines = Ragged.from_lengths(gather(data, starts, nexts), nexts - starts)
+    blanks = (lines.data <= 32).nonzero()[0]
+    ends = blanks[blanks.searchsorted(lines.starts)]
+    words = gather(lines.data, lines.starts, ends)
+    if (ends == lines.starts).any() or words.max(initial=0) > 127:
+        return Texts.of([(line.split() or [""])[0] for line in Texts.from_bytes(lines)])
+    return Texts.from_bytes(Ragged.from_lengths(words, ends - lines.starts))

@@ -1,0 +1,1 @@
+"""Position arithmetic around a model, worked out from a tokenizer's `Spec` alone."""

@@ -1,0 +1,71 @@
+"""The few operations that NumPy and torch spell differently."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seqtok import InvalidInputError, OptionError
+
+Array = NDArray[Any]
+
+
+def is_tensor(value: object) -> bool:
+    return hasattr(value, "detach")
+
+
+def like(values: Array, other: Any) -> Any:
+    """A NumPy array as the kind of array that ``other`` is, on its device."""
+    if not is_tensor(other):
+        return values
+    import torch
+
+    return torch.from_numpy(values).to(other.device)
+
+
+def joined(parts: Sequence[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    if not is_tensor(parts[0]):
+        return np.concatenate(parts)
+    import torch
+
+    return torch.cat(list(parts))
+
+
+def at_least_single(values: Any) -> Any:
+    """As floats of 32 bits or more, for sums that would overflow or round in fewer."""
+    if is_tensor(values):
+        return values if values.is_floating_point() and values.itemsize >= 4 else values.float()
+    return values.astype(np.result_type(values.dtype, np.float32), copy=False)
+
+
+def in_type_of(values: Any, other: Any) -> Any:
+    """Floats in the type of ``other``, unless that holds integers."""
+    if is_tensor(values):
+        return values.to(other.dtype) if other.is_floating_point() else values
+    return values.astype(other.dtype, copy=False) if other.dtype.kind == "f" else values
+
+
+def as_parts(outputs: Any, shape: tuple[int, ...], what: str) -> list[Any]:
+    """A model's output for a batch of this shape: one array, or a list from smaller batches."""
+    parts = [outputs] if hasattr(outputs, "shape") else list(outputs)
+    shapes = [tuple(getattr(part, "shape", ())) for part in parts]
+    if any(found[1:2] != shape[1:2] for found in shapes) or sum(s[0] for s in shapes) != shape[0]:
+        raise InvalidInputError(
+            f"{what} must start with the batch's shape {shape}, not {shapes[:3]}."
+        )
+    return parts
+
+
+def slices(batch: Any, size: int) -> list[Any]:
+    """A batch as smaller ones of the same width."""
+    if size < 1:
+        raise OptionError(f"A batch must have at least one row, not {size}.")
+    starts = range(0, len(batch["input_ids"]), size)
+    return [
+        type(batch)({key: value[at : at + size] for key, value in batch.items()}) for at in starts
+    ]

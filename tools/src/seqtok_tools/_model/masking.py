@@ -1,0 +1,148 @@
+"""`MaskingCollator`: batches for masked-language-model training."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+import seqtok
+from seqtok import Ragged
+
+from .arrays import Array
+from .randomness import Stream
+
+IGNORED = -100
+_DRAWS = 1 << 16
+_AMINO_ACIDS, _BASES = "ACDEFGHIKLMNPQRSTVWY", "ACGTU"
+
+
+def _replacements(spec: seqtok.Spec) -> tuple[Array, Array, Array]:
+    """All the standard residues' ids, and for each id the start and size of its own kind in them.
+
+    The size is 0 for an id that is never masked.
+    """
+    kinds, pools, special = {}, defaultdict(list), set(spec.special_tokens)
+    for i, (token, width) in enumerate(zip(spec.tokens, spec.widths.tolist(), strict=True)):
+        if width and token not in special:
+            text = spec.spell(token)
+            lower = spec.kind == "mixed" and text.islower()
+            kinds[i] = (width, lower)
+            standard = _BASES if lower or spec.kind in ("dna", "rna") else _AMINO_ACIDS
+            anything = spec.kind in ("letters", "names", "text")
+            if anything or (
+                i < len(spec.tokens) - spec.added and set(text[:width].upper()) <= set(standard)
+            ):
+                pools[width, lower].append(i)
+    starts, sizes = np.zeros((2, len(spec.tokens)), np.int64)
+    edges = dict(zip(pools, np.cumsum([0, *map(len, pools.values())]).tolist(), strict=False))
+    for i, kind in kinds.items():
+        if kind in edges:
+            starts[i], sizes[i] = edges[kind], len(pools[kind])
+    return np.array([i for pool in pools.values() for i in pool]), starts, sizes
+
+
+class MaskingCollator:
+    """Chooses ``probability`` of the residue tokens: 80% are masked, 10% replaced and 10% kept.
+
+    It takes sequences, or rows with ``input_ids`` such as a `Corpus` gives. Longer ones are
+    cropped at random to ``max_length``, if that is given.
+    """
+
+    def __init__(
+        self,
+        tok: seqtok.Tokenizer,
+        probability: float = 0.15,
+        seed: int | None = None,
+        *,
+        max_length: int | None = None,
+        pad_to_multiple_of: int | None = None,
+    ) -> None:
+        self._tok = tok if isinstance(tok, seqtok.Tokenizer) else seqtok.convert(tok)
+        spec = self._tok.spec
+        if spec.id_of("mask") is None:
+            raise seqtok.OptionError(
+                f"{spec.name} has no mask token, so it is not trained by masking."
+            )
+        if not 0 <= probability <= 1:
+            raise seqtok.OptionError(f"probability must be from 0 to 1, not {probability!r}.")
+        # One masked k-mer could be read off its neighbours, so all that cover a base go together.
+        self._span = spec.k if spec.overlapping else 1
+        self._threshold = round((1 - (1 - probability) ** (1 / self._span)) * _DRAWS)
+        self._pool, self._pool_starts, self._pool_sizes = _replacements(spec)
+        self._maskable = self._pool_sizes > 0
+        self._stream, self._max_length = Stream(seed), max_length
+        self._options = {
+            "padding": True,
+            "pad_to_multiple_of": pad_to_multiple_of,
+            "return_tensors": "np",
+        }
+
+    def set_epoch(self, epoch: int) -> None:
+        """Restart the draws from this epoch's own seed, as a resumed run needs. It is optional."""
+        self._stream.restart(epoch)
+
+    def __call__(self, items: Sequence[Any]) -> seqtok.Batch:
+        import torch
+
+        rng, options = self._stream.generator(), self._options
+        if self._max_length is not None:
+            crop = {"truncation": True, "max_length": self._max_length, "truncation_side": "random"}
+            options = {**options, **crop, "seed": rng}
+        rows = self._encoded_rows(items := list(items))
+        batch = self._tok(items, **options) if rows is None else self._tok.collate(rows, **options)
+        batch["labels"] = self._mask(batch["input_ids"], rng)
+        return seqtok.Batch({key: torch.from_numpy(value) for key, value in batch.items()})
+
+    def _encoded_rows(self, items: list[Any]) -> Ragged | None:
+        """The items' ids without the template or padding, if they are encoded already."""
+        if not items or isinstance(items[0], (str, bytes)):
+            return None
+        if isinstance(items[0], Mapping):
+            if "input_ids" not in items[0]:
+                raise seqtok.InvalidInputError(f"Rows need input_ids, and have {list(items[0])}.")
+            items = [item["input_ids"] for item in items]
+        elif not any(np.asarray(item[:1]).dtype.kind in "iu" for item in items):
+            return None
+        spec = self._tok.spec
+        arrays = [np.asarray(item) for item in items]
+        ids = np.concatenate([array for array in arrays if array.size] or [np.empty(0, int)])
+        lengths = np.fromiter(map(len, arrays), np.int64)
+        if (
+            not (real := ids != spec.id_of("pad")).all()
+            and spec.id_of("pad") not in spec.single.tail
+        ):
+            ids, lengths = ids[real], Ragged.from_lengths(real, lengths).sums()
+        starts, lengths = lengths.cumsum() - lengths, lengths.copy()
+        for i in spec.single.head if len(ids) else ():
+            found = (ids.take(starts, mode="clip") == i) & (lengths > 0)
+            starts, lengths = starts + found, lengths - found
+        for i in reversed(spec.single.tail if len(ids) else ()):
+            lengths -= (ids[starts + lengths - 1] == i) & (lengths > 0)
+        return Ragged.view(ids, starts, lengths)
+
+    def _mask(self, ids: Array, rng: np.random.Generator) -> Array:
+        """Mask ``ids`` in place, and give the labels."""
+        flat = ids.reshape(-1)
+        # One 16-bit draw decides both whether a position is chosen and what then happens to it.
+        draws = rng.bit_generator.random_raw(-(-flat.size // 4)).view(np.uint16)[: flat.size]
+        chosen = (draws < self._threshold).nonzero()[0]
+        chosen = chosen[self._maskable[flat[chosen]]]
+        fates = draws[chosen]
+        if self._span > 1:
+            back = np.arange(self._span)
+            spans = chosen[:, None] - back
+            inside = (chosen[:, None] % ids.shape[1] >= back) & self._maskable[
+                flat.take(spans, mode="clip")
+            ]
+            chosen, fates = spans[inside], fates.repeat(inside.sum(1))
+        labels = np.full(flat.size, IGNORED)
+        labels[chosen] = flat[chosen]
+        replaced = chosen[fates >= round(0.9 * self._threshold)]
+        old = flat[replaced]
+        picks = (rng.random(len(old)) * self._pool_sizes[old]).astype(np.int64)
+        flat[replaced] = self._pool[self._pool_starts[old] + picks]
+        flat[chosen[fates < round(0.8 * self._threshold)]] = self._tok.mask_token_id
+        return labels.reshape(ids.shape)

@@ -1,0 +1,202 @@
+"""Substitutions such as ``A40G:T41S``: their batches, and their masked-marginal scores."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import seqtok
+from seqtok import InvalidInputError
+
+from .arrays import as_parts, at_least_single, is_tensor, joined, like, slices
+
+_SUBSTITUTION = re.compile(r"([A-Za-z])(-?\d{1,10})([A-Za-z*=-])")
+_BETWEEN = re.compile(r"[:;,/+\s]+")
+
+
+class _Substitution(NamedTuple):
+    variant: int
+    old: str
+    number: int
+    new: str
+
+
+class _WildType:
+    """One encoded sequence, and which tokens each of its residues is written in."""
+
+    def __init__(self, tok: seqtok.Tokenizer, text: Any) -> None:
+        self.spec = spec = tok.spec
+        rows = tok.encode_flat(text, add_special_tokens=False, verbose=False)
+        if len(rows) != 1:
+            raise InvalidInputError("The wild type must be one sequence.")
+        self.ids = rows.ids
+        self.homes: list[list[tuple[int, int]]] = []  # (token, place in it) for each residue
+        self.letters: list[str] = []
+        special, run = set(spec.special_tokens), 0
+        for at, i in enumerate(self.ids.tolist()):
+            token, width = spec.tokens[i], int(spec.widths[i])
+            shared = min(run, 1) * (width - 1) if spec.overlapping and width else 0
+            first, run = len(self.homes) - shared, run + 1 if width else 0
+            self.homes += [[] for _ in range(width - shared)]
+            self.letters += "?" * (width - shared)
+            for place in range(width * (token not in special)):
+                self.homes[first + place].append((at, place))
+                self.letters[first + place] = self.plain(spec.spell(token)[place])
+        self._ids_by_spelling = {spec.spell(token): i for token, i in spec.vocab.items()}
+        self._ids_by_spelling |= {alias: spec.vocab[token] for alias, token in spec.aliases.items()}
+
+    def plain(self, letter: str) -> str:
+        """A letter in upper case, and with T for U among nucleotides."""
+        return (
+            letter.upper().replace("U", "T") if self.spec.kind in ("dna", "rna") else letter.upper()
+        )
+
+    def rewritten(self, i: int, place: int, letter: str) -> int | None:
+        """The id of token ``i`` with one letter changed, if the model has it."""
+        old = self.spec.spell(self.spec.tokens[i])
+        letter = self.plain(letter)
+        nucleotide = self.spec.kind in ("dna", "rna") or old[place].islower()
+        for form in "TU" if nucleotide and letter in "TU" else letter:
+            new = old[:place] + (form.lower() if old[place].islower() else form) + old[place + 1 :]
+            if new in self._ids_by_spelling:
+                return self._ids_by_spelling[new]
+        return None
+
+
+def _parse(names: list[Any]) -> list[_Substitution]:
+    found = []
+    for index, name in enumerate(names):
+        words = _BETWEEN.split(name.strip()) if isinstance(name, str) else [""]
+        for word in words:
+            if not (match := _SUBSTITUTION.fullmatch(word)):
+                problem = f"{name!r} is not a substitution such as 'H24C' or 'A40G:T41S'."
+                raise InvalidInputError(problem, index=index)
+            old, number, new = match.groups()
+            found.append(_Substitution(index, old, int(number), old if new == "=" else new))
+    return found
+
+
+def _misfit(wild: _WildType, every: list[_Substitution], bad: _Substitution, first: int) -> str:
+    at = bad.number - first
+    if 0 <= at < len(wild.letters):
+        problem = f"the wild type has {wild.letters[at]} at {bad.number}, not {bad.old}."
+    else:
+        problem = f"the wild type runs from {first} to {first + len(wild.letters) - 1}."
+    letters = np.array(wild.letters)
+    fitting = bad.number - (letters == wild.plain(bad.old)).nonzero()[0]
+    for old, number in {(wild.plain(s.old), s.number) for s in every}:
+        fitting = fitting[(fitting <= number) & (number - fitting < len(letters))]
+        fitting = fitting[letters[number - fitting] == old]
+    return problem + (
+        f" All the variants fit with first={fitting[0]}." if len(fitting) == 1 else ""
+    )
+
+
+class Variants:
+    """``batch`` has a row for each variant, and ``masked_batch`` for each set of positions."""
+
+    def __init__(
+        self, tok: seqtok.Tokenizer, wild_type: Any, names: list[str], first: int, **options: Any
+    ) -> None:
+        self.names, self._tok, self._options = names, tok, options
+        wild, substitutions = _WildType(tok, wild_type), _parse(names)
+        self._wild, own = wild.ids, wild.ids.tolist()
+        edits: dict[tuple[int, int], int] = {}  # (variant, token) to its new id
+        changed = set()
+        for substitution in substitutions:
+            variant, old, number, new = substitution
+            at, problem = number - first, None
+            if not 0 <= at < len(wild.letters) or wild.letters[at] != wild.plain(old):
+                problem = _misfit(wild, substitutions, substitution, first)
+            elif (variant, at) in changed:
+                problem = f"position {number} is changed twice."
+            else:
+                changed.add((variant, at))
+                for token, place in wild.homes[at]:
+                    i = wild.rewritten(edits.get((variant, token), own[token]), place, new)
+                    if i is None:
+                        problem = f"{tok.spec.name} has no token with {new!r} there."
+                        break
+                    edits[variant, token] = i
+            if problem:
+                raise InvalidInputError(f"{names[variant]!r}: {problem}", index=variant)
+        self._variant, self._token = np.array(list(edits), np.int64).reshape(-1, 2).T
+        self._new = np.array(list(edits.values()), np.int64)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def _copies(self, count: int, rows: Any, tokens: Any, ids: Any) -> Any:
+        matrix = np.tile(self._wild, (count, 1))
+        matrix[rows, tokens] = ids
+        return self._tok.collate(matrix, **self._options)
+
+    @cached_property
+    def batch(self) -> Any:
+        return self._copies(len(self), self._variant, self._token, self._new)
+
+    @cached_property
+    def _masked_rows(self) -> Any:
+        """For each edit, its variant's row in `masked_batch`."""
+        tokens: list[list[int]] = [[] for _ in self.names]
+        for variant, token in zip(self._variant.tolist(), self._token.tolist(), strict=True):
+            tokens[variant].append(token)
+        rows: dict[frozenset[int], int] = {}
+        return np.array([rows.setdefault(frozenset(t), len(rows)) for t in tokens], int)[
+            self._variant
+        ]
+
+    @cached_property
+    def masked_batch(self) -> Any:
+        mask, rows = self._tok.spec.id_of("mask"), self._masked_rows
+        if mask is None:
+            raise seqtok.OptionError(f"{self._tok.spec.name} has no mask token. Score `batch`.")
+        return self._copies(rows.max(initial=-1) + 1, rows, self._token, mask)
+
+    def masked_batches(self, size: int) -> list[Any]:
+        """`masked_batch` in parts of at most ``size`` rows. `score` takes the list of their logits."""
+        return slices(self.masked_batch, size)
+
+    def score(self, logits: Any) -> Any:
+        """For each variant, the sum over its masks of log p(mutant) - log p(wild type)."""
+        logits = joined(as_parts(logits, tuple(self.masked_batch["input_ids"].shape), "logits"))
+        columns = self._token + len(self._tok.spec.single.head)
+        rows, columns, new, old, variant = (
+            like(np.ascontiguousarray(values, np.int64), logits)
+            for values in (
+                self._masked_rows,
+                columns,
+                self._new,
+                self._wild[self._token],
+                self._variant,
+            )
+        )
+        # The softmax's denominator is the same for both, so the logits' difference is enough.
+        gains = at_least_single(logits[rows, columns, new]) - at_least_single(
+            logits[rows, columns, old]
+        )
+        if is_tensor(gains):
+            return gains.new_zeros(len(self)).index_add(0, variant, gains)
+        return np.bincount(variant, gains, len(self)).astype(gains.dtype)
+
+
+def variants(
+    tok: seqtok.Tokenizer,
+    wild_type: Any,
+    variants: Iterable[str],
+    first: int = 1,
+    *,
+    return_tensors: str = "pt",
+    device: Any = None,
+) -> Variants:
+    """Check substitutions against a wild type whose first residue has the number ``first``."""
+    if not tok.spec.is_sequence:
+        raise seqtok.OptionError(f"{tok.spec.name} has no residues to substitute.")
+    if return_tensors not in ("pt", "np"):
+        raise seqtok.OptionError("return_tensors must be 'pt' or 'np'.")
+    names = [variants] if isinstance(variants, str) else list(variants)
+    return Variants(tok, wild_type, names, first, return_tensors=return_tensors, device=device)
