@@ -32,7 +32,7 @@ _NOUNS = {
     "rna": "a nucleotide code",
     "mixed": "an upper-case amino acid or a lower-case nucleotide code",
 }
-_T_AND_U = {"dna": ("UT", "TU"), "rna": ("UT", "TU"), "mixed": ("ut",)}
+_T_AND_U = {"dna": {"U": "T", "T": "U"}, "rna": {"U": "T", "T": "U"}, "mixed": {"u": "t"}}
 _FIRST_STAND_IN = 128
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _BRACKETED = re.compile(BRACKETED, re.ASCII)
@@ -42,7 +42,7 @@ _MORE, _DROP, _STOP, _BAD = (bytes([flag]) for flag in (MORE, DROP, STOP, BAD))
 def letter_ids(spec: Spec) -> dict[str, int]:
     """The id of every single character that the model has a token for, under any spelling."""
     ids = {spec.spell(t): i for t, i in spec.vocab.items() if len(spec.spell(t)) == 1}
-    for other, own in _T_AND_U.get(spec.kind, ()):
+    for other, own in _T_AND_U.get(spec.kind, {}).items():
         if own in ids:
             ids.setdefault(other, ids[own])
     ids |= {alias: spec.vocab[token] for alias, token in spec.aliases.items()}

@@ -48,8 +48,7 @@ class Assembly:
         else:
             self.ids = self._fill(sides)
         self.longest = self.ids.longest
-        if (options.limit is not None and self.longest > options.limit) or (spec.max_length and self.longest > spec.max_length and not options.truncation):
-            self._report_length()
+        self._check_length()
 
     def _truncate(self, sides: list[Ragged]) -> list[Ragged]:
         spec, options = self._spec, self._options
@@ -78,14 +77,16 @@ class Assembly:
             ]
         )
 
-    def _report_length(self) -> None:
+    def _check_length(self) -> None:
         options = self._options
         if options.must_fit and self.longest > (options.limit or 0):
             problem = f"{self.longest} tokens exceed max_length. Pass truncation=True or False."
             raise InvalidInputError(problem, index=int(self.ids.lengths.argmax()))
-        if options.verbose:
-            limit = min(n for n in (options.limit, self._spec.max_length) if n is not None)
-            warn_length(self._spec.name, limit)
+        if options.verbose and not options.truncation:
+            for limit in (options.limit, self._spec.max_length):
+                if limit is not None and self.longest > limit:
+                    warn_length(self._spec.name, limit)
+                    break
 
     def batch(self, spans: Mapping[str, list[tuple[Ragged, ...]]] | None = None) -> Batch:
         """Every field that the options ask for. ``spans`` has, by side, two numbers a token."""

@@ -83,11 +83,11 @@ def templates_of(backend: Tokenizer) -> tuple[str, str]:
     if backend.post_processor is not None:
         probe.post_processor = backend.post_processor
 
-    def template(*texts: str) -> str:
-        encoding = probe.encode(*texts)
+    def template(pair: str | None) -> str:
+        encoding = probe.encode("$A", pair)
         words = (slots.get(i) or backend.id_to_token(i) or f"<id {i}>" for i in encoding.ids)
         return " ".join(
             f"{w}:{t}" if t else w for w, t in zip(words, encoding.type_ids, strict=True)
         )
 
-    return template("$A"), template("$A", "$B")
+    return template(None), template("$B")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from functools import cached_property
 
@@ -60,7 +61,7 @@ class _Spellings:
             cut: list[bytes] = written.view(f"S{width * size}").tolist()
         else:
             raw, edges = written.tobytes(), (rows.offsets * size).tolist()
-            cut = [raw[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+            cut = [raw[start:end] for start, end in itertools.pairwise(edges)]
         if size == 1:
             return [row.lstrip(b"\0").replace(b"\0", b"").decode("utf-8", "replace") for row in cut]
         return [row.translate(None, b"\0").decode("utf-8", "replace") for row in cut]

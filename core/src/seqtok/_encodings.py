@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from secrets import randbits
 from typing import Any
 
@@ -14,11 +15,11 @@ from ._options import Options
 from ._tokenizer import Tokenizer
 
 
-class LazyEncoding(BatchEncoding):  # type: ignore[type-arg]
+class LazyEncoding(BatchEncoding):
     """Keeps the call that made it, and makes it again with offsets if encodings are wanted."""
 
     _call: tuple[Tokenizer, list[Any], dict[str, Any]] | None = None
-    _made: list[Encoding] | None = None
+    _made: Sequence[Encoding] | None = None
 
     @classmethod
     def of(cls, tok: Tokenizer, texts: tuple[Any, ...], options: dict[str, Any]) -> LazyEncoding:
@@ -34,13 +35,13 @@ class LazyEncoding(BatchEncoding):  # type: ignore[type-arg]
         return self
 
     @property
-    def _encodings(self) -> list[Encoding] | None:
+    def _encodings(self) -> Sequence[Encoding] | None:
         if self._made is None and self._call is not None:
             self._made = _encodings(*self._call)
         return self._made
 
     @_encodings.setter
-    def _encodings(self, value: list[Encoding] | None) -> None:
+    def _encodings(self, value: Sequence[Encoding] | None) -> None:
         self._made = value
 
     @property

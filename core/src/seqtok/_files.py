@@ -96,7 +96,7 @@ def _read_json(path: Path) -> dict[str, Any]:
 def _read_backend(path: Path) -> tokenizers.Tokenizer:
     text = _read_text(path)
     try:
-        return tokenizers.Tokenizer.from_str(text)  # type: ignore[no-any-return]
+        return tokenizers.Tokenizer.from_str(text)
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # some damage makes tokenizers panic, which is no Exception

@@ -110,15 +110,10 @@ def as_ids(ids: Any, spec: Spec) -> Array:
     wide = array.astype(np.int64, copy=False).view(np.uint64) if signed else array
     if np.maximum.reduce(wide, None) >= len(spec.tokens):
         *row, column = np.argwhere(np.atleast_1d(wide) >= len(spec.tokens))[0].tolist()
-        raise unknown_id(np.atleast_1d(array)[(*row, column)], spec, *row[-1:], position=column + 1)
+        value, last = np.atleast_1d(array)[(*row, column)], len(spec.tokens) - 1
+        problem = f"{value} is not an id of {spec.name}, whose ids are 0 to {last}."
+        raise InvalidInputError(problem, index=row[-1] if row else None, position=column + 1)
     return array
-
-
-def unknown_id(
-    value: int, spec: Spec, index: int | None = None, position: int | None = None
-) -> InvalidInputError:
-    problem = f"{value} is not an id of {spec.name}, whose ids are 0 to {len(spec.tokens) - 1}."
-    return InvalidInputError(problem, index=index, position=position, symbol=str(value))
 
 
 def as_rows(rows: Any, spec: Spec) -> Ragged:

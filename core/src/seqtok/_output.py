@@ -103,13 +103,13 @@ class Output:
         if not options.tensors:
             return self._pad_lists([[1] * length for length in lengths.tolist()], 0)
         on, off, dtype = (0, -np.inf, "float32") if self._spec.additive_mask else (1, 0, "int64")
-        edges, sides = (width - lengths, (off, on)) if options.pad_left else (lengths, (on, off))
+        edges, first, then = (width - lengths, off, on) if options.pad_left else (lengths, on, off)
         if options.device is None:
-            return self._wrap(steps(edges, width, *sides, dtype))
+            return self._wrap(steps(edges, width, first, then, dtype))
         import torch
 
         before = torch.arange(width, device=options.device) < self.widen(edges)[:, None]
-        return torch.where(before, *sides).to(getattr(torch, dtype))
+        return torch.where(before, first, then).to(getattr(torch, dtype))
 
 
 def _together(first: Callable[[], Any], second: Callable[[], Any], options: Options) -> Any:

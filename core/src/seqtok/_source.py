@@ -40,6 +40,8 @@ class Source:
     A ``config.json`` beside it is under ``"model_config"``.
     """
 
+    _vocab: dict[str, int]
+
     def __init__(self, source: Any, requested: bool = False) -> None:
         self.requested, self.config, self._vocab = requested, {}, {}
         if isinstance(source, (str, PathLike)):
@@ -190,7 +192,7 @@ class Source:
     @cached_property
     def pipeline(self) -> dict[str, Any]:
         """The content of its ``tokenizer.json``."""
-        return json.loads(self.backend.to_str()) if self.backend else {}  # type: ignore[no-any-return]
+        return json.loads(self.backend.to_str()) if self.backend else {}
 
 
 def _content(token: Any) -> Any:

@@ -36,7 +36,8 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
     """What `Tokenizer.to_hf` returns. It follows whatever is changed through transformers."""
 
     # No __init__: with one, transformers rebuilds the backend on load and drops its normalizer.
-    seqtok: Tokenizer
+    _tokenizer: Any
+    _origin: Tokenizer
     _own_steps: list[Any]
     _current: _Current
 
@@ -53,7 +54,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
     @property
     def spec(self) -> Spec:
         """The `Spec`, with any tokens added since."""
-        return (self._engine() or self.seqtok).spec
+        return (self._engine() or self._origin).spec
 
     def _steps(self) -> list[Any]:
         backend = self._tokenizer
@@ -61,7 +62,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
 
     def _engine(self) -> Tokenizer | None:
         """Our tokenizer as things stand, or ``None`` where only the backend knows the ids."""
-        if self.seqtok.spec.kind == "text" or self.split_special_tokens:
+        if self._origin.spec.kind == "text" or self.split_special_tokens:
             return None
         backend = self._tokenizer
         state = (
@@ -72,20 +73,19 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         seen, engine = self._current.found
         if state != seen:
             spec = saved_spec(Source(self)) if state[-1] == self._own_steps else None
-            engine = spec and self.seqtok.with_spec(
-                spec.replace(type_ids="token_type_ids" in self.model_input_names)
-            )
+            type_ids = "token_type_ids" in self.model_input_names
+            engine = self._origin.with_spec(spec.replace(type_ids=type_ids)) if spec else None
             self._current.found = state, engine
         return engine
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         text: Any = None,
         text_pair: Any = None,
         text_target: Any = None,
         text_pair_target: Any = None,
         **options: Any,
-    ) -> BatchEncoding:
+    ) -> Any:
         options |= options.pop("tokenizer_kwargs", None) or {}
         if engine := self._engine_for(options):
             return LazyEncoding.of(
@@ -93,7 +93,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
             )
         return super().__call__(text, text_pair, text_target, text_pair_target, **options)
 
-    def encode(  # type: ignore[override]
+    def encode(
         self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, **options: Any
     ) -> Any:
         options |= {} if add_special_tokens else {"add_special_tokens": False}
@@ -118,16 +118,16 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
 
     def _encode_plus(self, text: Any, text_pair: Any = None, **options: Any) -> BatchEncoding:  # type: ignore[override]
         """The backend's path. The plugin's preparation and the model's mask form still apply."""
-        if self.seqtok.spec.is_sequence and not options.get("is_split_into_words"):
+        if self._origin.spec.is_sequence and not options.get("is_split_into_words"):
             text, text_pair = self._prepared(text), self._prepared(text_pair)
         batch = super()._encode_plus(text, text_pair, **options)
-        if self.seqtok.spec.additive_mask and hasattr(batch.get("attention_mask"), "shape"):
+        if self._origin.spec.additive_mask and hasattr(batch.get("attention_mask"), "shape"):
             batch["attention_mask"] = additive(batch["attention_mask"])
         return batch
 
     def _prepared(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self.seqtok.preprocess([value])[0]
+            return self._origin.preprocess([value])[0]
         return value and type(value)(map(self._prepared, value))
 
     def pad(self, encoded_inputs: Any, padding: Any = True, **options: Any) -> BatchEncoding:  # type: ignore[override]
@@ -148,7 +148,9 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         return super().batch_decode(sequences, skip_special_tokens, *args, **options)
 
     def get_special_tokens_mask(self, *args: Any, **kwargs: Any) -> list[int]:
-        return (self._engine() or super()).get_special_tokens_mask(*args, **kwargs)
+        if engine := self._engine():
+            return engine.get_special_tokens_mask(*args, **kwargs)
+        return super().get_special_tokens_mask(*args, **kwargs)
 
     def encode_flat(self, *args: Any, **options: Any) -> Any:
         """As `Tokenizer.encode_flat`."""
@@ -160,7 +162,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
 
     def residue_mask(self, input_ids: Any) -> Any:
         """As `Tokenizer.residue_mask`."""
-        return (self._engine() or self.seqtok).residue_mask(input_ids)
+        return (self._engine() or self._origin).residue_mask(input_ids)
 
     def _save_pretrained(
         self, save_directory: Any, file_names: Any, *args: Any, **kwargs: Any
@@ -176,7 +178,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         config["truncation_side"] = "left" if self.truncation_side == "left" else "right"
         if engine := self._engine():
             config["seqtok"] = record(engine.spec)
-        elif self.seqtok.spec.kind != "text":
+        elif self._origin.spec.kind != "text":
             del config["seqtok"]  # it describes a pipeline that has been replaced
         path.write_text(json.dumps(config, indent=2) + "\n", "utf-8")
         return super()._save_pretrained(save_directory, file_names, *args, **kwargs)
@@ -192,7 +194,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         return super().save_pretrained(save_directory, *args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _blank, (self.seqtok.methods,), self.__dict__
+        return _blank, (self._origin.methods,), self.__dict__
 
 
 def _state(step: Any) -> Any:
@@ -212,7 +214,7 @@ def wrap(tok: Tokenizer) -> SeqtokTokenizer:
     self: SeqtokTokenizer = with_methods(SeqtokTokenizer, tok.methods)(
         tokenizer_object=backend, **hf_settings(tok.spec)
     )
-    self.seqtok, self._current, self._own_steps = tok, _Current(), self._steps()
+    self._origin, self._current, self._own_steps = tok, _Current(), self._steps()
     if tok.spec.kind != "text":
         self.truncation_side = tok.truncation_side
     return self

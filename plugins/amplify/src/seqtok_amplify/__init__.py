@@ -60,7 +60,7 @@ class AmplifyMethods(_Tokenizer):  # type: ignore[misc,valid-type]
         return str(self.spec.tokens[token_id]) if 0 <= token_id < len(self) else "<unk>"
 
     def encode(self, *args: Any, random_truncate: bool = False, **options: Any) -> Any:
-        """As for any tokenizer, but ``max_length`` always cuts: at random with ``random_truncate``."""
+        """As usual, but ``max_length`` always cuts: at random with ``random_truncate``."""
         if options.get("max_length") is not None or random_truncate:
             options.setdefault("truncation", True)
         if random_truncate:

@@ -1,4 +1,4 @@
-"""Writes annotated genomes as gLM2 was trained to read them: genes and the DNA between, in order."""
+"""Writes annotated genomes in gLM2's training format: genes and the DNA between, in order."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, TextIO
 from urllib.parse import unquote
@@ -48,7 +48,7 @@ def _fasta_beside(path: Path) -> Path:
 
 
 def _read_rows(file: TextIO) -> tuple[dict[str, list[_Row]], Iterator[str] | None]:
-    rows = defaultdict(list)
+    rows: dict[str, list[_Row]] = defaultdict(list)
     defaults: dict[str, list[str]] = {}
     for number, line in enumerate(file, 1):
         if line.startswith(">"):
@@ -125,7 +125,7 @@ def _gene(rows: list[_Row], by_id: dict[str, list[_Row]], contig: Annotated) -> 
             and rows[-1].part.end == size
             and contig.circular
         ):
-            gaps = [b.part.start - a.part.end for a, b in zip(rows, rows[1:], strict=False)]
+            gaps = [b.part.start - a.part.end for a, b in pairwise(rows)]
             turn = (
                 gaps.index(max(gaps)) + 1
             )  # it crosses the origin, so starts after its widest gap

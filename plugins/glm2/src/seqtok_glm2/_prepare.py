@@ -46,7 +46,7 @@ def _is_marked(text: str) -> bool:
 def _recase(text: str, table: bytes) -> str:
     """Translate the ASCII of a text, leaving its special tokens alone."""
     if "<" not in text and "[" not in text:
-        return sz.translate(text, table) if text.isascii() else text.translate(table)  # type: ignore[no-any-return]
+        return sz.translate(text, table) if text.isascii() else text.translate(table)
     parts = _TOKEN.split(text)
     parts[::2] = [part.translate(table) for part in parts[::2]]
     return "".join(parts)

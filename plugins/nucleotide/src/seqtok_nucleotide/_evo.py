@@ -18,7 +18,7 @@ _KEPT = re.compile(r"(?:\|[^|]*\||[^\s|]+|\|)+")  # a |...| tag keeps its spaces
 @seqtok.hookimpl
 def seqtok_spec() -> seqtok.Spec:
     names = [chr(byte) if 32 <= byte < 127 else f"<0x{byte:02X}>" for byte in range(256)]
-    letters = _SAME.decode("ascii", "surrogateescape")
+    letters = _SAME.decode("latin-1")
     return seqtok.Spec(
         name="evo",
         kind="dna",

@@ -110,7 +110,7 @@ class PairEncoder(seqtok.Encoder):
         start = int(self._letters.spans(batch)[0][at])
         symbol = batch[index][start : start + 2]
         return seqtok.InvalidInputError(
-            f"{symbol!r} is not an upper-case amino acid followed by a lower-case 3Di state or '#'. "
+            f"{symbol!r} is not an upper-case amino acid and then a lower-case 3Di state or '#'. "
             "Write a plain protein in upper case, or give every residue both halves.",
             index=index,
             position=start + 1,

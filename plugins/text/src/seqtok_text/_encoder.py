@@ -43,7 +43,7 @@ class PipelineEncoder(seqtok.Encoder):
         return edges[::2], edges[1::2]
 
     def decode(self, rows: seqtok.Ragged, skip_special_tokens: bool) -> list[str]:
-        return self._backend.decode_batch(rows.tolist(), skip_special_tokens)  # type: ignore[no-any-return]
+        return self._backend.decode_batch(rows.tolist(), skip_special_tokens)
 
     def extra_files(self) -> dict[str, str]:
         if type(self._backend.model).__name__ != "WordPiece":

@@ -46,8 +46,8 @@ def encode_corpus(
 ) -> Corpus:
     """Stream files into a corpus. After an interruption, the same call resumes.
 
-    ``executor`` runs up to ``window`` tasks of about ``shard_bytes`` of input at a time. Its workers
-    must see the same file system, and it is left running.
+    ``executor`` runs up to ``window`` tasks of about ``shard_bytes`` of input at a time. Its
+    workers must see the same file system, and it is left running.
     """
     if shard_bytes < 1 or window < 1:
         raise seqtok.OptionError("shard_bytes and window must be at least 1.")

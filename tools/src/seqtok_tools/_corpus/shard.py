@@ -15,6 +15,8 @@ from seqtok import Ragged, Texts
 from .._files.lines import as_arrow
 from .layout import CorpusError, schema
 
+_END = b"\xff" * 4 + bytes(4)  # of an Arrow stream
+
 
 class _SummingFile(io.BufferedWriter):
     def __init__(self, path: Path) -> None:
@@ -27,7 +29,7 @@ class _SummingFile(io.BufferedWriter):
 
 
 class ShardWriter:
-    """``batches`` gains, for each batch, the byte at which it ends, its records and its checksum."""
+    """``batches`` gains, for each batch, the byte where it ends, its records and its checksum."""
 
     def __init__(self, path: Path, dtype: str) -> None:
         self.batches: list[tuple[int, int, str]] = []
@@ -59,7 +61,7 @@ class Shard:
 
     def __init__(self, path: Path, entry: dict[str, Any], dtype: str) -> None:
         self._path, self._batches, self._schema = path, entry["batches"], schema(dtype)
-        self._content = None
+        self._content: Any = None
         if not path.is_file() or path.stat().st_size != entry["bytes"]:
             raise self._damaged("is missing, or is not the size that was written")
 
@@ -72,9 +74,9 @@ class Shard:
             with pa.memory_map(str(self._path)) as file:
                 self._content = file.read_buffer()
         end, records, checksum = self._batches[number]
-        content = self._content[self._batches[number - 1][0] if number else 0 : end]  # type: ignore[index]
-        if xxh3_64_hexdigest(content) != checksum:
-            raise self._damaged(f"is damaged before byte {end}")
+        content = self._content[self._batches[number - 1][0] if number else 0 : end]
+        if xxh3_64_hexdigest(content) != checksum or self._content[-8:].to_pybytes() != _END:
+            raise self._damaged("is damaged")
         if number:
             batch = pa.ipc.read_record_batch(content, self._schema)
         else:

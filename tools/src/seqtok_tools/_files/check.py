@@ -81,7 +81,8 @@ def check(
 ) -> dict[str, Any]:
     """The counts that `encode_corpus` would give, a histogram of lengths in tokens, and what
     would be folded, dropped, made unknown or refused, with the first places of each."""
-    settings, kinds = Settings(format, column, any_kind, skip_invalid=True), {}
+    settings = Settings(format, column, any_kind, skip_invalid=True)
+    kinds: dict[str, str] = {}
     with TemporaryDirectory() as scratch:
         report = _Report(Path(scratch))
         for path in as_paths(paths):

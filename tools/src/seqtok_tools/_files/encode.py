@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -15,7 +16,7 @@ from seqtok import InvalidInputError, Ragged, Texts
 
 from .block import Block, Dialect, FileError
 from .formats import Format, blocks, named, sniff
-from .kinds import fit
+from .kinds import SAMPLE_LETTERS, SAMPLE_RECORDS, fit, sample_of
 from .stream import Input, as_input
 
 
@@ -156,13 +157,15 @@ def begin(
         dialect = Dialect.of(tok.spec)
         format = sniff(source, dialect, settings.format, settings.column)
         found = blocks(source, format, dialect, progress)
-        opening = [next(found, Block.of([], []))]
-        tok, kind = fit(tok, opening[0].inputs, settings.any_kind)
-    return Reading(tok, format, settings.skip_invalid, kind), chain(_drain(opening), found)
-
-
-def _drain(items: list[Block]) -> Iterator[Block]:
-    yield items.pop()
+        opening, sample = deque[Block](), list[str]()
+        for block in found:
+            opening.append(block)
+            sample += sample_of(block.inputs)
+            if len(sample) >= SAMPLE_RECORDS // 2 or sum(map(len, sample)) >= SAMPLE_LETTERS:
+                break
+        tok, kind = fit(tok, sample, settings.any_kind)
+    again = (opening.popleft() for _ in range(len(opening)))
+    return Reading(tok, format, settings.skip_invalid, kind), chain(again, found)
 
 
 def encode_file(

@@ -59,6 +59,9 @@ def _cut(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool, bool]]:
     from the middle of a line, in which case it starts with one extra byte."""
     carry, mid_line = b"", False
     for chunk in chunks:
+        if len(carry) + len(chunk) < block.BLOCK_BYTES // 2:  # all of a small file, in one piece
+            carry += chunk
+            continue
         at = chunk.rfind(b"\n>")
         whole = at >= 0
         at = at if whole else chunk.rfind(b"\n")

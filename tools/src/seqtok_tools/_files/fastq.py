@@ -67,7 +67,9 @@ def _line_by_line(
     lines = text.split(b"\n")
     names: list[str] = []
     rows: list[str] = []
-    name, pieces, missing, begun = None, [], None, 0
+    pieces: list[bytes] = []
+    missing: int | None = None  # quality still to come, once the "+" line has been seen
+    name, begun = None, 0
 
     def fault(problem: str) -> FileError:
         error = FileError(problem, index=first + len(rows))

@@ -21,6 +21,7 @@ from .tables import DELIMITERS, read_delimited, read_parquet
 
 FORMATS = ("fasta", "fastq", "a3m", "csv", "tsv", "parquet", "lines")
 _HEADER = re.compile(rb"(?m)^[ \t]*([>@])")
+_RECORD = re.compile(rb"\A\s*[>@].*\n[A-Za-z*-]+\r?(\n|\Z)")
 _FOREIGN = {
     rb"\A(\xff\xfe|\xfe\xff)": "UTF-16 text. Save it as UTF-8",
     rb"\APK\x03\x04": "a ZIP archive or a spreadsheet. Unpack it, or save it as CSV",
@@ -85,12 +86,8 @@ def _by_content(start: bytes, suffixes: set[str], dialect: Dialect, has_column: 
     at_top = header is not None and not start[: header.start()].strip()
     if suffixes & {".csv", ".tsv"} and not (at_top and header and header[1] == b">"):
         return "csv"
-    if dialect.free_text:  # prose may well start a line with > or @
-        if not (
-            header
-            and re.fullmatch(rb"[A-Za-z*\r-]+", (start[header.end() :].split(b"\n") + [b""])[1])
-        ):
-            return "csv" if has_column else "lines"
+    if dialect.free_text and not _RECORD.search(start):  # prose too may start a line with > or @
+        return "csv" if has_column else "lines"
     if header and header[1] == b"@" and (at_top or b"\n+" in start):
         return "fastq"
     if header and re.search(rb"(?m)^[ \t]*>", start):

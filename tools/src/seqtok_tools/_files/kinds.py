@@ -15,7 +15,7 @@ from .block import FileError
 
 _CODES = seqtok.NUCLEOTIDE_CODES + "X"
 _PROTEIN_ONLY = "".join(sorted(set(string.ascii_uppercase) - set(_CODES)))
-_SAMPLE_RECORDS, _SAMPLE_LETTERS = 100, 2000
+SAMPLE_RECORDS, SAMPLE_LETTERS = 100, 2000
 
 
 def _count(text: str, letters: str) -> int:
@@ -23,10 +23,9 @@ def _count(text: str, letters: str) -> int:
 
 
 def fit(
-    tok: seqtok.Tokenizer, inputs: Sequence[Any], any_kind: bool
+    tok: seqtok.Tokenizer, sample: list[str], any_kind: bool
 ) -> tuple[seqtok.Tokenizer, str | None]:
-    """The tokenizer for a file that starts with these records, and the kind if that was settled."""
-    sample = _sample(inputs)
+    """The tokenizer for a file that holds these sequences, and the kind if that was settled."""
     text = "".join(sample)
     letters = _count(text, string.ascii_uppercase)
     if not letters or not tok.spec.is_sequence or any(mark in text for mark in tok.spec.markers):
@@ -50,14 +49,15 @@ def fit(
     return tok, None
 
 
-def _sample(inputs: Sequence[Any]) -> list[str]:
-    picks = range(0, len(inputs), len(inputs) // _SAMPLE_RECORDS + 1)
+def sample_of(inputs: Sequence[Any]) -> list[str]:
+    """The starts of records from all over a block."""
+    picks = range(0, len(inputs), len(inputs) // SAMPLE_RECORDS + 1)
     if not isinstance(inputs, Texts):
-        return [inputs[i][:_SAMPLE_LETTERS] for i in picks if isinstance(inputs[i], str)]
+        return [inputs[i][:SAMPLE_LETTERS] for i in picks if isinstance(inputs[i], str)]
     places = zip(
         inputs.starts[:: picks.step].tolist(), inputs.lengths[:: picks.step].tolist(), strict=True
     )
-    parts = (inputs.buffer[start : start + min(size, _SAMPLE_LETTERS)] for start, size in places)
+    parts = (inputs.buffer[start : start + min(size, SAMPLE_LETTERS)] for start, size in places)
     return [part if isinstance(part, str) else str(part, "utf-8", "replace") for part in parts]
 
 

@@ -8,12 +8,11 @@ from tqdm import tqdm
 
 
 def progress_bar(size: int, wanted: bool) -> tqdm[Any]:
-    """Counts input bytes on standard error, if that is a terminal and the job lasts."""
+    """Counts input bytes on standard error, if that is a terminal."""
     return tqdm(
         total=size,
         unit="B",
         unit_scale=True,
-        delay=0.5,
         leave=False,
         disable=None if wanted else True,
     )

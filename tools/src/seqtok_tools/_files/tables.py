@@ -85,7 +85,7 @@ def _read_rows(rows: Iterator[list[str]], dialect: Dialect, column: str | None) 
     if column is None and is_sequence(title) and not names_a_sequence(title):
         if len(title) < 10:
             raise FileError(
-                f"{title!r} could be a column's name or a sequence. Add a header row, or pass column=."
+                f"{title!r} could be a header or a sequence. Add a header, or pass column=."
             )
         sample, header, ids_at = [header, *sample], [], 0 if chosen else None
     width = max(i for i, name in enumerate(names) if name) + 1

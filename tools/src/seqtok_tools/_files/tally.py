@@ -69,7 +69,7 @@ def hash_ids(ids: Texts) -> Array:
             mixed *= multiplier
         hashes += mixed
     for i in (rows.lengths > _SHORT_ID).nonzero()[0].tolist():
-        hashes[i] = xxh3_64_intdigest(rows[i])
+        hashes[i] = xxh3_64_intdigest(rows[i].data)
     return hashes
 
 

@@ -74,7 +74,7 @@ class MaskingCollator:
         self._pool, self._pool_starts, self._pool_sizes = _replacements(spec)
         self._maskable = self._pool_sizes > 0
         self._stream, self._max_length = Stream(seed), max_length
-        self._options = {
+        self._options: dict[str, Any] = {
             "padding": True,
             "pad_to_multiple_of": pad_to_multiple_of,
             "return_tensors": "np",

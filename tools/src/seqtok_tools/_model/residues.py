@@ -17,7 +17,7 @@ def _widths(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> Array:
         raise seqtok.InvalidInputError("input_ids and hidden must be arrays with a row a sequence.")
     as_parts(hidden, ids.shape, "hidden")
     is_residue = tok.residue_mask(ids)
-    return is_residue.view(np.uint8) if tok.spec.k == 1 else tok.spec.widths.take(ids)  # type: ignore[no-any-return]
+    return is_residue.view(np.uint8) if tok.spec.k == 1 else tok.spec.widths.take(ids)
 
 
 def expand(spec: seqtok.Spec, rows: Any, widths: Array) -> Any:
@@ -74,7 +74,7 @@ def per_residue(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> list[Any]
 
 
 def mean_pool(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> Any:
-    """The mean of each sequence's `per_residue` rows: zeros if it has none. No other row is read."""
+    """The mean of each sequence's `per_residue` rows, or zeros. No other row is read."""
     spec = tok.spec
     if spec.k == 1 and is_tensor(hidden) and hidden.is_floating_point() and hidden.numel():
         import torch

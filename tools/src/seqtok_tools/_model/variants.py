@@ -158,7 +158,7 @@ class Variants:
         return self._copies(rows.max(initial=-1) + 1, rows, self._token, mask)
 
     def masked_batches(self, size: int) -> list[Any]:
-        """`masked_batch` in parts of at most ``size`` rows. `score` takes the list of their logits."""
+        """`masked_batch` in parts of at most ``size`` rows. `score` takes a list of logits."""
         return slices(self.masked_batch, size)
 
     def score(self, logits: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ class Windows:
         self.start: Array = np.maximum(ends - body, 0)
 
         # Cutting from the left is what keeps the marker in force.
-        prefixes = Ragged.view(rows.data, rows.starts[self.sequence], ends)
+        skipped = 0 if marker else self.start
+        prefixes = Ragged.view(rows.data, rows.starts[self.sequence] + skipped, ends - skipped)
         self.batch = tok.collate(
             prefixes,
             padding=tok.pad_token is not None,
@@ -64,7 +66,7 @@ class Windows:
         return len(self.sequence)
 
     def batches(self, size: int) -> list[Any]:
-        """`batch` in parts of at most ``size`` windows. `stitch` takes the list of their outputs."""
+        """`batch` in parts of at most ``size`` windows. `stitch` takes a list of outputs."""
         return slices(self.batch, size)
 
     def stitch(self, hidden: Any) -> list[Any]:
@@ -72,7 +74,7 @@ class Windows:
         outputs = (row for part in as_parts(hidden, self._shape, "hidden") for row in part)
         owned = [row[a:b] for row, (a, b) in zip(outputs, self._columns, strict=True)]
         spec, firsts = self._spec, self._firsts.tolist()
-        sequences = [joined(owned[a:b]) for a, b in zip(firsts, firsts[1:], strict=False)]
+        sequences = [joined(owned[a:b]) for a, b in itertools.pairwise(firsts)]
         if self._one_to_one:
             return sequences
         return [
