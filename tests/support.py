@@ -1,0 +1,77 @@
+"""What several test modules share."""
+
+import json
+import random
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import seqtok
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+ESM2 = "facebook/esm2_t6_8M_UR50D"
+BERT = "google-bert/bert-base-uncased"
+AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
+CARDS = (DATA / "cards.txt").read_text("utf-8").splitlines()
+UPSTREAM = json.loads((DATA / "upstream.json").read_text("utf-8"))
+SEQUENCE_MODELS = sorted(UPSTREAM)
+EVERY_MODEL = [*SEQUENCE_MODELS, "magicbert", "text"]
+SOURCES = {"magicbert": {"source": CARDS}, "text": {"source": BERT}}
+SEQTOK = str(Path(sys.executable).with_name("seqtok"))
+
+
+@cache
+def tokenizer(name):
+    return seqtok.get(name, **SOURCES.get(name, {}))
+
+
+def esm_ids(text):
+    """ESM-2's ids for clean text, by its published order of letters."""
+    return [0, *(4 + "LAGVSERTIDPKQNFYMHWCXBUZO.-".index(letter) for letter in text), 2]
+
+
+def proteins(count, seed=0, longest=400):
+    rng = random.Random(seed)
+    return [
+        "MF" + "".join(rng.choices(AMINO_ACIDS, k=rng.randrange(longest))) for _ in range(count)
+    ]
+
+
+def valid_input(name, size, rng):
+    """Clean input, in the form that upstream takes too wherever it takes raw sequences."""
+    kind = tokenizer(name).spec.kind
+    if name == "magicbert":
+        return rng.choices(CARDS, k=size)
+    if name == "text":
+        return " ".join(rng.choices(["the", "unaffable", "Protein", "folds!"], k=size))
+    if name == "glm2":
+        parts = [
+            rng.choice(["<+>", "<->"])
+            + "".join(rng.choices(rng.choice([AMINO_ACIDS, "acgt"]), k=rng.randint(1, 9)))
+            for _ in range(size // 5 + 1)
+        ]
+        return "".join(parts)
+    if name == "saprot":
+        return "".join(rng.choice(AMINO_ACIDS) + rng.choice("pynw#") for _ in range(size))
+    size = {"calm": 3 * size, "dnabert-6": size + 6}.get(name, size * (5 if "nt-" in name else 1))
+    letters = AMINO_ACIDS if kind == "protein" else "ACGU" if kind == "rna" else "ACGT" * 5 + "N"
+    return "".join(rng.choices(letters, k=size))
+
+
+def fasta(seqs, width=60):
+    wrapped = ("".join(s[i : i + width] + "\n" for i in range(0, len(s), width)) for s in seqs)
+    return "".join(f">p{i} protein {i}\n{lines}" for i, lines in enumerate(wrapped))
+
+
+def python(code, **options):
+    """What some code prints in a new process."""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def run(*arguments, **options):
+    """Runs the seqtok command."""
+    return subprocess.run([SEQTOK, *map(str, arguments)], capture_output=True, text=True, **options)
