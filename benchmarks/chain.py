@@ -20,7 +20,7 @@ def batches(reader, path):
     else:
         import pyfastx
 
-        records = iter(pyfastx.Fastx(path))
+        records = (record for record in pyfastx.Fastx(path))  # iter() would rewind it
         while batch := list(islice(records, 4096)):
             names, seqs = zip(*batch, strict=True)
             yield pa.array(names), seqs

@@ -88,3 +88,13 @@ def test_an_unknown_card():
     with pytest.raises(seqtok.InvalidInputError, match="None"):
         cards(["Island", None])
     assert seqtok.get("magicbert", source=CARDS, invalid="unk").encode(["Sol Rnig"]) == [2, 1, 3]
+
+
+@pytest.mark.parametrize("odd", ["sol ring", "Sol Ring\n", b"Sol Ring", "Sol Ring"])
+def test_a_large_batch_reads_every_name_as_one_deck_would(odd):
+    decks = [CARDS, [], [odd], CARDS[::-1]] * 3
+    ids = list(range(5, 305))
+    assert cards(decks, add_special_tokens=False).input_ids == [ids, [], [13], ids[::-1]] * 3
+    for near in ("", "Island\0", "Islan", max(CARDS, key=len)[:32]):
+        with pytest.raises(seqtok.InvalidInputError, match="index 12"):
+            cards([*decks, [near]])

@@ -34,6 +34,7 @@ _NOUNS = {
 }
 _T_AND_U = {"dna": {"U": "T", "T": "U"}, "rna": {"U": "T", "T": "U"}, "mixed": {"u": "t"}}
 _FIRST_STAND_IN = 128
+_LONG = 2000  # from here StringZilla finds words faster than `bytes.replace`
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _BRACKETED = re.compile(BRACKETED, re.ASCII)
 _MORE, _DROP, _STOP, _BAD = (bytes([flag]) for flag in (MORE, DROP, STOP, BAD))
@@ -87,6 +88,8 @@ class Alphabet:
         """For UTF-8 text: a code below `FIRST_FLAG` is an id, and needs no more thought."""
         self.quick_table = bytes(code if code < FIRST_FLAG else BAD for code in self.table)
         """`table` with every flag as `BAD`, so that one search finds them all."""
+        self.filler = next((chr(c) for c in range(128) if self.table[c] < FIRST_FLAG), "")  or "\n"
+        """A letter to put between rows, so that a clean batch has no flag anywhere."""
         table = (ascii_codes + bytes(others.values())).ljust(FIRST_FLAG, _BAD)
         self._full_table = table + bytes(range(FIRST_FLAG, 256))
 
@@ -122,12 +125,18 @@ class Alphabet:
     def _narrow_character(self, match: re.Match[str]) -> str:
         return chr(self._stand_ins.get(match[0], DROP if match[0].isspace() else BAD))
 
-    def read(self, raw: bytes) -> bytes:
-        """A code for each byte of narrowed text. `STOP` is resolved, and `BAD` is an error."""
+    def read(self, raw: bytes, in_place: bool = True) -> bytes:
+        """The codes of narrowed text. `STOP` is resolved, and `BAD` is an error.
+
+        With ``in_place``, each byte's code is at that byte's place. That is a little slower.
+        """
         codes: bytes = sz.translate(raw, self._full_table)
         if BAD in codes:
             for word, rewritten in self._usual:
-                raw = raw.replace(word, rewritten)
+                if in_place or len(raw) < _LONG:
+                    raw = raw.replace(word, rewritten if in_place else rewritten[:1])
+                else:
+                    raw = rewritten[:1].join(sz.split_iter(raw, word))
             codes = sz.translate(raw, self._full_table)
             if BAD in codes:
                 codes = sz.translate(self._word_pattern.sub(self._word, raw), self._full_table)
@@ -147,7 +156,7 @@ class Alphabet:
     @staticmethod
     def squeeze(codes: bytes) -> bytes:
         """Remove the codes that give no id."""
-        if codes.count(DROP, 0, 64) > 3:  # spaced residues: too many for `replace` to be quick
+        if DROP in codes and codes.count(DROP, 0, 64) > 3:  # too many for `replace` to be quick
             return codes.translate(None, _DROP + _MORE)
         return codes.replace(_DROP, b"").replace(_MORE, b"")
 

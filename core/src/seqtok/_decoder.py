@@ -32,6 +32,14 @@ class Decoder:
             spellings[i] = (spec.unknown_as or letter) * int(spec.widths[i])
         return _Spellings(spellings)
 
+    def one(self, ids: list[int], skip_special_tokens: bool) -> str | None:
+        """The text of a list of ids that are each written with at most one letter."""
+        try:
+            letters = sz.translate(bytes(ids), (self._residues if skip_special_tokens else self._whole).first)
+        except (ValueError, TypeError):
+            return None
+        return None if _LONG in letters or _UNKNOWN in (text := _text(letters)) else text
+
     def __call__(self, rows: Ragged, skip_special_tokens: bool) -> list[str]:
         texts = (self._residues if skip_special_tokens else self._whole).write(rows)
         if skip_special_tokens and self._spec.kind == "mixed":
@@ -44,14 +52,18 @@ class Decoder:
         return "".join(e.replace(_UNKNOWN, "n" if e.islower() else "X") for e in elements)
 
 
+def _text(letters: bytes) -> str:
+    return letters.lstrip(b"\0").replace(b"\0", b"").decode("utf-8", "replace")
+
+
 class _Spellings:
     """Each id's bytes, as one NUL-padded record."""
 
     def __init__(self, spellings: list[str]) -> None:
-        encoded = [text.encode(errors="surrogateescape") for text in spellings]
+        encoded = [text.encode() for text in spellings]
         self._records = np.array(encoded, f"S{1 << (max(map(len, encoded)) - 1).bit_length()}")
         first = bytes(_LONG if len(raw) > 1 else (raw or b"\0")[0] for raw in encoded[:256])
-        self._first = first.ljust(256, b"\0")
+        self.first = first.ljust(256, bytes([_LONG]))
 
     def write(self, rows: Ragged) -> list[str]:
         written = self._spell(rows.ids)
@@ -63,12 +75,12 @@ class _Spellings:
             raw, edges = written.tobytes(), (rows.offsets * size).tolist()
             cut = [raw[start:end] for start, end in itertools.pairwise(edges)]
         if size == 1:
-            return [row.lstrip(b"\0").replace(b"\0", b"").decode("utf-8", "replace") for row in cut]
+            return list(map(_text, cut))
         return [row.translate(None, b"\0").decode("utf-8", "replace") for row in cut]
 
     def _spell(self, ids: Array) -> Array:
         if ids.itemsize == 1:
-            letters = sz.translate(ids.data, self._first)
+            letters = sz.translate(ids.data, self.first)
             if _LONG not in letters:
                 return np.frombuffer(letters, "S1")
         return self._records.take(ids)

@@ -17,6 +17,7 @@ from ._offsets import Places, relocate, unprepare, within_words
 from ._options import Options
 from ._ragged import Array, Ragged, spaced
 from ._spec import Spec
+from ._table import Table
 from ._texts import Texts, pieces
 
 
@@ -26,6 +27,7 @@ class Pipeline:
     def __init__(self, spec: Spec, preprocess: Preprocessor | None, encoder: Encoder) -> None:
         self._spec, self._preprocess, self._encoder = spec, preprocess, encoder
         self._dtype = np.dtype(spec.dtype)
+        self._filler = encoder.alphabet.filler if isinstance(encoder, Table) else "\n"
 
     def batch(self, text: Any, pair: Any, options: Options) -> Batch:
         """What ``Tokenizer.__call__`` returns."""
@@ -100,10 +102,11 @@ class Pipeline:
         return self._encode_texts(as_texts(batch), room, paired)
 
     def _encode_texts(self, batch: Sequence[str], room: int, paired: bool) -> Ragged:
-        size, packed = pieces(batch, room)
-        if isinstance(packed, Texts):
+        packed = pieces(batch, room, self._filler)
+        if not isinstance(packed, tuple):
             return self._encode_piece(packed, 0, paired)
-        parts = (self._encode_piece(piece, first, paired) for first, piece in packed)
+        size, numbered = packed
+        parts = (self._encode_piece(piece, first, paired) for first, piece in numbered)
         return Ragged.concatenate(parts, size, room)
 
     def _encode_piece(self, texts: Texts, first: int, paired: bool) -> Ragged:

@@ -161,29 +161,28 @@ class Ragged:
             return self
         if size > self.room:
             return self.side_by_side([*head, self, *tail])
-        data, starts = self.data, self.starts
+        data, starts, lengths = self.data, self.starts - len(head), self.lengths + size
+        for i, value in enumerate(head):
+            data[starts + i if i else starts] = value
         for i, value in enumerate(tail):
-            data[i:][starts + self.lengths] = value
-        for value in reversed(head):
-            starts = starts - 1
-            data[starts] = value
-        return self.view(data, starts, self.lengths + size, 0, self.tight and size == self.room)
+            data[i:][self.starts + self.lengths] = value
+        return self.view(data, starts, lengths, 0, self.tight and size == self.room)
 
     def pad(self, width: int, value: int, left: bool = False) -> Array:
         """A matrix of the rows, none longer than ``width``, filled out with ``value``."""
         # Take `width` items for every row, whatever they are, then blank those outside the row.
-        dtype, slack = self.data.dtype, np.empty(width, self.data.dtype)
+        dtype, size = self.data.dtype, len(self.data)
         ones = (1 << 8 * dtype.itemsize) - 1 if dtype.kind == "u" else -1
+        data = np.empty(size + width, dtype)
+        np.bitwise_xor(self.data, value, data[width:] if left else data[:size])
         if left:
-            data, starts = np.concatenate((slack, self.data)), self.starts + self.lengths
-            keep = steps(width - self.lengths, width, 0, ones, dtype)
+            matrix = take_runs(data, self.starts + self.lengths, width)
+            matrix &= steps(width - self.lengths, width, 0, ones, dtype)
         else:
-            data, starts = np.concatenate((self.data, slack)), self.starts
-            keep = steps(self.lengths, width, ones, 0, dtype)
-        data ^= value
-        matrix = take_runs(data, starts, width)
-        matrix &= keep
-        matrix ^= value
+            matrix = take_runs(data, self.starts, width)
+            matrix &= steps(self.lengths, width, ones, 0, dtype)
+        if value:
+            matrix ^= value
         return matrix
 
     def tolist(self) -> list[list[int]]:

@@ -6,6 +6,7 @@ overlapping records, one starting at every item, turns a run into one index.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,11 +17,21 @@ Array: TypeAlias = NDArray[Any]
 _FEW_RUNS = 100
 _LONG_RUN = 4096
 
+# glibc returns freed memory to the system, to be faulted in again by the next batch, until it has
+# once seen a large block freed. That makes a batch of 64 proteins eight times slower. So show it
+# one; the block is never touched.
+np.empty(30 << 20, np.uint8)
+
+
+@lru_cache
+def _record(size: int) -> np.dtype[np.void]:
+    return np.dtype(f"V{size}")
+
 
 def records(data: Array, size: int) -> Array:
     """A view of contiguous ``data`` whose item ``i`` is ``data[i : i + size]``."""
     step = data.itemsize
-    return np.ndarray(len(data) - size + 1, f"V{size * step}", data, 0, (step,))
+    return np.ndarray(len(data) - size + 1, _record(size * step), data, 0, (step,))
 
 
 def take_runs(data: Array, starts: Array, size: int) -> Array:
@@ -32,8 +43,11 @@ def take_runs(data: Array, starts: Array, size: int) -> Array:
 
 def steps(edges: Array, width: int, before: float, after: float, dtype: DTypeLike) -> Array:
     """The matrix whose row ``i`` is ``before`` up to column ``edges[i]``, then ``after``."""
-    step = np.empty(2 * width, dtype)
-    step[:width], step[width:] = before, after
+    step = np.zeros(2 * width, dtype)
+    if before:
+        step[:width] = before
+    if after:
+        step[width:] = after
     return take_runs(step, width - edges, width)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from random import Random
+from string import ascii_letters
 from typing import Any
 
 from ._spec import Spec
@@ -17,8 +18,9 @@ def sample(spec: Spec, count: int, rng: Random) -> Any:
         for token, width in zip(
             spec.tokens[: len(spec.tokens) - spec.added], spec.widths.tolist(), strict=False
         )
-        if width == spec.k and token not in special and spec.spell(token)[0].isalpha()
+        if width == spec.k and token not in special and spec.spell(token)[0] in ascii_letters
     ]
+    pool = pool or [spec.spell(token) for token in spec.tokens if token not in special]
     words = rng.choices(pool, k=count)
     if spec.is_sequence:
         return "".join([*spec.markers[:1], *words])

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ._alphabet import BAD, DROP, FIRST_FLAG, GAP, MORE, STOP, Alphabet
+from ._alphabet import BAD, DROP, FIRST_FLAG, GAP, MORE, Alphabet
 from ._encoder import Encoder
 
 if TYPE_CHECKING:
@@ -26,52 +26,35 @@ class Table(Encoder):
 
     def one(self, text: str) -> bytes:
         alphabet = self.alphabet
-        codes = alphabet.read(alphabet.narrow(text))
+        raw = alphabet.narrow(text)
+        codes = alphabet.read(raw, False)
         if BAD in codes:
-            raise alphabet.refusal(text, codes.index(BAD))
+            raise alphabet.refusal(text, alphabet.read(raw).index(BAD))
         return alphabet.squeeze(codes)
 
     def __call__(self, batch: Sequence[str]) -> Ragged:
-        texts = _packed(batch)
-        rows = texts.translate(self.alphabet.table)
-        rows.fill_room(0)
-        if _all_ids(rows.data) or _all_ids((rows := self._settle_ends(texts, rows)).data):
+        texts, alphabet = _packed(batch), self.alphabet
+        rows = texts.translate(alphabet.table, self.one)
+        if texts.filler != alphabet.filler or texts.filler == "\n":
+            rows.fill_room(0)
+        worst = rows.data.max() if len(rows.data) else 0
+        if worst < FIRST_FLAG:
             return rows
+        if worst < BAD and (trimmed := _without_last_flags(rows)):
+            return trimmed
         del rows
         import numpy as np
 
         from ._ragged import Ragged
 
         room = texts.room or 1
-        data = np.frombuffer(bytearray(self.alphabet.squeeze(self._read(texts, room))), np.uint8)
+        data = np.frombuffer(bytearray(alphabet.squeeze(self._read(texts, room, False))), np.uint8)
         gaps = (data == GAP).nonzero()[0][::room]
         starts = gaps[:-1] + room
         return Ragged.view(data, starts, gaps[1:] - starts, room, tight=True)
 
-    def _settle_ends(self, texts: Texts, rows: Ragged) -> Ragged:
-        """Deal with a first marker and a last ``*``, often all there is, by moving rows' ends."""
-        data, starts, lengths = rows.data, rows.starts, rows.lengths
-        last = starts + lengths - 1
-        stopped = (data[last] == STOP) & (lengths > 0)
-        data[last[stopped]] = 0
-        lengths = lengths - stopped
-        if self.spec.markers:
-            raw = texts.as_bytes().data
-            for marker in self.spec.markers:
-                found = (rows.lengths >= len(marker)).nonzero()[0]
-                for i, byte in enumerate(marker.encode()):
-                    found = found[raw[rows.starts[found] + i] == byte]
-                for i in range(len(marker)):
-                    data[rows.starts[found] + i] = self.spec.vocab[marker]
-                starts = starts.copy()
-                starts[found] += len(marker) - 1
-                lengths[found] -= len(marker) - 1
-        return rows.view(data, starts, lengths, rows.room, tight=len(rows) == 1)
-
-    def _read(self, texts: Texts, room: int) -> bytes:
+    def _read(self, texts: Texts, room: int, in_place: bool = True) -> bytes:
         """The code of every character, with ``room`` `GAP` codes around each row."""
-        import numpy as np
-
         from ._ragged import Ragged, lengths_of, spaced
 
         if texts.isascii():
@@ -79,13 +62,15 @@ class Table(Encoder):
             rows = rows if rows.room else Ragged.concatenate([rows], room=room)
             rows.fill_room(GAP)
             raw, starts = rows.data.tobytes(), rows.starts
+            del rows
         else:
             narrowed = [self.alphabet.narrow(text) for text in texts]
             raw = bytes([GAP] * room).join([b"", *narrowed, b""])
             starts = spaced(lengths_of(narrowed), room)[0]
-        codes = self.alphabet.read(raw)
-        if (at := codes.find(BAD)) >= 0:
-            index = int(np.searchsorted(starts, at, "right")) - 1
+        codes = self.alphabet.read(raw, in_place)
+        if BAD in codes:
+            at = self.alphabet.read(raw).index(BAD)
+            index = int(starts.searchsorted(at, "right")) - 1
             raise self.alphabet.refusal(texts[index], at - int(starts[index]), index)
         return codes
 
@@ -102,12 +87,18 @@ class Table(Encoder):
 
 
 def _packed(batch: Sequence[str]) -> Texts:
-    if hasattr(batch, "buffer"):
+    if hasattr(batch, "filler"):
         return batch  # type: ignore[return-value]
     from ._texts import Texts
 
     return Texts.of(batch)
 
 
-def _all_ids(codes: Array) -> bool:
-    return not len(codes) or bool(codes.item(codes.argmax()) < FIRST_FLAG)
+def _without_last_flags(rows: Ragged) -> Ragged | None:
+    """Rows less a last ``*`` or line end, if that was all that kept them from being ids."""
+    data, last = rows.data, rows.starts + rows.lengths - 1
+    flagged = (data[last] >= FIRST_FLAG) & (rows.lengths > 0)
+    data[last[flagged]] = 0
+    if data.max() >= FIRST_FLAG:
+        return None
+    return rows.view(data, rows.starts, rows.lengths - flagged, rows.room, tight=len(rows) == 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, overload
 
@@ -21,25 +21,29 @@ class Texts(Sequence[str]):
     ``buffer`` is an ASCII ``str`` or bytes-like. ``starts`` and ``lengths`` count bytes.
     """
 
-    __slots__ = ("_strings", "buffer", "lengths", "room", "starts")
+    filler = "\n"
+    """What the room is filled with, if `of` packed the strings."""
+    _strings: Sequence[str] | None = None
 
     def __init__(self, buffer: Any, starts: Array, lengths: Array, room: int = 0) -> None:
         self.buffer, self.starts, self.lengths, self.room = buffer, starts, lengths, room
-        self._strings: Sequence[str] | None = None
 
     @classmethod
-    def of(cls, texts: Sequence[str], room: int = 0, lengths: Array | None = None) -> Texts:
+    def of(
+        cls, texts: Sequence[str], room: int = 0, filler: str = "\n", lengths: Array | None = None
+    ) -> Texts:
         """Pack strings. A `Texts` is returned as it is."""
-        if type(texts) is Texts:
+        if type(texts) is not list and isinstance(texts, Texts):
             return texts
-        buffer: str | bytes = ("\n" * room).join(["", *texts, ""] if room else texts)
+        gap = filler * room
+        buffer: str | bytes = gap.join(["", *texts, ""] if room else texts)
         if not buffer.isascii():
             encoded = [text.encode(errors="surrogatepass") for text in texts]
-            buffer, lengths = (b"\n" * room).join([b"", *encoded, b""]), lengths_of(encoded)
+            buffer, lengths = gap.encode().join([b"", *encoded, b""]), lengths_of(encoded)
         elif lengths is None:
             lengths = lengths_of(texts)
-        self = cls(buffer, spaced(lengths, room)[0], lengths, room)
-        self._strings = texts
+        self = Texts(buffer, spaced(lengths, room)[0], lengths, room)
+        self._strings, self.filler = texts, filler
         return self
 
     @classmethod
@@ -49,16 +53,21 @@ class Texts(Sequence[str]):
         whole = cls(rows.data.data, rows.starts, rows.lengths, rows.room)
         return whole[:] if len(rows) else whole
 
-    def translate(self, table: bytes, head: bytes = b"") -> Ragged:
-        """Map every byte through a 256-byte table into a new array. ``head`` starts each row."""
-        alone = len(head) if len(self.lengths) == 1 and not self.room else 0
-        data = np.empty(len(self.buffer) + alone, np.uint8)
-        sz.translate(self.buffer, table, out=data[alone:] if alone else data)
-        if alone:  # a genome is too large to copy again
-            data.data[:alone] = head
-            return Ragged.view(data, self.starts, self.lengths + alone, 0, True)
-        rows = Ragged.view(data, self.starts, self.lengths, self.room, True)
-        return rows.surround(head, ()) if head else rows
+    def translate(self, table: bytes, read_head: Callable[[str], bytes] | None = None) -> Ragged:
+        """Map every byte through a 256-byte table, into a new array.
+
+        ``read_head`` gives the codes of a head that `rewrite` added, in place of the table.
+        """
+        data = np.empty(len(self.buffer), np.uint8)
+        sz.translate(self.buffer, table, out=data)
+        return Ragged.view(data, self.starts, self.lengths, self.room, True)
+
+    def rewrite(self, table: bytes, head: str = "") -> Texts:
+        """These texts with their bytes mapped through a table, and ``head`` before each.
+
+        The work is put off, so that an encoder does it in the same pass as its own.
+        """
+        return _Rewritten(self, table, head)
 
     def heads(self, size: int) -> Array:
         """A matrix of each row's first ``size`` bytes, with NUL where it is shorter."""
@@ -110,12 +119,46 @@ class Texts(Sequence[str]):
         return Texts, (buffer, self.starts, self.lengths, self.room)
 
 
-def pieces(texts: Sequence[str], room: int) -> tuple[int, Iterator[tuple[int, Texts]] | Texts]:
-    """A batch's size in bytes, and the batch: packed whole, or as (first index, piece) pairs."""
+class _Rewritten(Texts):
+    def __init__(self, source: Texts, table: bytes, head: str) -> None:
+        self._source, self._table, self._head = source, table, head
+        self.room = 0 if head else source.room
+
+    def translate(self, table: bytes, read_head: Callable[[str], bytes] | None = None) -> Ragged:
+        source, both = self._source, self._table.translate(table)
+        head = read_head(self._head) if read_head else self._head.encode().translate(table)
+        if not head:
+            return source.translate(both)
+        if len(source) > 1 or source.room:
+            return Ragged.side_by_side([*head, source.translate(both)])
+        data = np.empty(len(head) + len(source.buffer), np.uint8)  # a genome: do not copy it again
+        data.data[: len(head)] = head
+        sz.translate(source.buffer, both, out=data[len(head) :])
+        return Ragged(data, [0, len(data)])
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("buffer", "starts", "lengths"):
+            raise AttributeError(name)
+        rows = self.translate(bytes(range(256)))
+        self.buffer, self.starts, self.lengths = rows.data.data, rows.starts, rows.lengths
+        return getattr(self, name)
+
+    def __len__(self) -> int:
+        return len(self._source)
+
+
+def pieces(
+    texts: Sequence[str], room: int, filler: str
+) -> Texts | tuple[int, Iterator[tuple[int, Texts]]]:
+    """A batch packed whole or, if it is large, its size and its (first index, piece) pairs."""
     lengths = texts.lengths if type(texts) is Texts else lengths_of(texts)
-    size = int(np.add.reduce(lengths)) + room * (len(lengths) + 1)
-    if size <= _PIECE_BYTES or len(lengths) == 1:
-        return size, Texts.of(texts, room, lengths)
-    cuts = np.add.accumulate(lengths).searchsorted(np.arange(0, size, _PIECE_BYTES), "right")
-    edges = pairwise(sorted({0, *cuts.tolist(), len(lengths)}))
-    return size, ((a, Texts.of(texts[a:b], room, lengths[a:b])) for a, b in edges)
+    count = len(lengths)
+    if count == 1 or count * lengths.item(lengths.argmax()) <= _PIECE_BYTES:
+        return Texts.of(texts, room, filler, lengths)
+    ends = np.add.accumulate(lengths)
+    size = ends.item(-1) + room * (count + 1)
+    cuts = ends.searchsorted(np.arange(_PIECE_BYTES, size - _PIECE_BYTES // 4, _PIECE_BYTES), "right")
+    if not len(cuts):
+        return Texts.of(texts, room, filler, lengths)
+    edges = pairwise(sorted({0, *cuts.tolist(), count}))
+    return size, ((a, Texts.of(texts[a:b], room, filler, lengths[a:b])) for a, b in edges)

@@ -193,6 +193,9 @@ class Tokenizer(Vocabulary):
 
     def decode(self, token_ids: Any, skip_special_tokens: bool = False) -> Any:
         """The text of a row of ids, or the texts of several rows."""
+        if type(token_ids) is list and type(self.encoder) is Table:
+            if (text := self.encoder._decoder.one(token_ids, skip_special_tokens)) is not None:
+                return text
         ids = token_ids.tolist() if getattr(token_ids, "ndim", 1) == 0 else token_ids
         ids = [ids] if isinstance(ids, int) else ids
         if len(ids) and getattr(ids[0], "ndim", isinstance(ids[0], (list, tuple))):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Sequence
+from contextlib import suppress
 
 import stringzilla as sz
 
@@ -17,7 +18,10 @@ _BASES = "ACGTUNacgtun"
 _CODES = seqtok.NUCLEOTIDE_CODES + seqtok.NUCLEOTIDE_CODES.lower()
 _PROTEIN_ONLY = "".join(sorted(set(string.ascii_letters) - set(_CODES)))
 _LOWER, _UPPER = bytes(range(256)).lower(), bytes(range(256)).upper()
-_IS_PROTEIN_ONLY = bytes(chr(byte) in _PROTEIN_ONLY for byte in range(256))
+_IS_BASE, _IS_CODE, _IS_PROTEIN_ONLY = (
+    bytes(chr(byte) in letters for byte in range(256)) for letters in (_BASES, _CODES, _PROTEIN_ONLY)
+)
+_PART = 1 << 18
 _GLANCE = 24  # all but one protein in 20,000 shows a protein-only letter this early
 WAY_OUT = "Pass kind='protein' or kind='dna'"
 
@@ -56,10 +60,12 @@ def detect(text: str) -> str | None:
     """``"dna"`` or ``"protein"`` for unmarked text, or ``None`` if it has no letters."""
     if "<" in text or "[" in text:
         text = _TOKEN.sub("", text)
-    if not text.isascii():
-        text = text.encode("ascii", "ignore").decode()
+    return _detect_letters(text if text.isascii() else _raw(text))
+
+
+def _detect_letters(text: str | bytes) -> str | None:
     if sz.find_first_of(text, _PROTEIN_ONLY) < 0:
-        letters, bases = sz.count_byteset(text, _CODES), sz.count_byteset(text, _BASES)
+        letters, bases = (_count(text, table) for table in (_IS_CODE, _IS_BASE))
         if not letters:
             return None
         if 10 * bases >= 9 * letters:
@@ -77,6 +83,15 @@ def detect(text: str) -> str | None:
     return "protein"
 
 
+def _count(text: str | bytes, table: bytes) -> int:
+    parts = (text[at : at + _PART] for at in range(0, len(text), _PART))
+    return sum(sz.bytesum(sz.translate(_raw(part), table)) for part in parts)
+
+
+def _raw(text: str | bytes) -> bytes:
+    return text.encode(errors="replace") if isinstance(text, str) else text
+
+
 def _has(text: object, letters: str) -> bool:
     return bool(sz.find_first_of(text, letters) >= 0)
 
@@ -88,8 +103,10 @@ class Preparer:
         self._kind, self._marker = kind, marker
 
     def __call__(self, texts: Sequence[str]) -> Sequence[str]:
-        if not isinstance(texts, list) and (whole := self._all_alike(seqtok.Texts.of(texts))):
-            return whole
+        if not isinstance(texts, list):
+            with suppress(seqtok.InvalidInputError):  # which is raised again below, with its index
+                if whole := self._all_alike(seqtok.Texts.of(texts)):
+                    return whole
         prepared = []
         try:
             for text in texts:
@@ -116,10 +133,12 @@ class Preparer:
         elif _has(texts.buffer, "<["):
             return texts if _all_start_marked(texts) else None
         elif kind is None:
-            return self._if_all_protein(texts)
-        head = self._marker.encode()
-        rows = texts.translate(_LOWER if kind == "dna" else _UPPER, head=head)
-        return seqtok.Texts.from_bytes(rows)
+            if len(texts) > 1:
+                return self._if_all_protein(texts)
+            kind = _detect_letters(texts.buffer)
+            if kind != "dna":
+                return None
+        return texts.rewrite(_LOWER if kind == "dna" else _UPPER, self._marker)
 
     def _if_all_protein(self, texts: seqtok.Texts) -> seqtok.Texts | None:
         lower = _has(texts.buffer, string.ascii_lowercase)
@@ -129,12 +148,9 @@ class Preparer:
         import numpy as np
 
         a, b, c = np.frombuffer(glance, np.uint64).reshape(-1, _GLANCE // 8).T
-        try:
-            if any(detect(texts[i]) != "protein" for i in ((a | b | c) == 0).nonzero()[0].tolist()):
-                return None
-        except seqtok.InvalidInputError:
+        if any(detect(texts[i]) != "protein" for i in ((a | b | c) == 0).nonzero()[0].tolist()):
             return None
-        return seqtok.Texts.from_bytes(texts.translate(_UPPER)) if lower else texts
+        return texts.rewrite(_UPPER) if lower else texts
 
 
 def _all_start_marked(texts: seqtok.Texts) -> bool:

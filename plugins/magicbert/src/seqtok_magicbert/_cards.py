@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
-from operator import itemgetter
-from struct import pack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import seqtok
 
+if TYPE_CHECKING:
+    from ._index import NameIndex
+
+_MANY = 1000  # names in a batch, from which arrays beat a dict
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2018\u2019\u02bc`\u00b4", "'")
     | dict.fromkeys("\u201c\u201d", '"')
@@ -37,21 +39,29 @@ class CardEncoder(seqtok.Encoder):
     def __init__(self, spec: seqtok.Spec) -> None:
         super().__init__(spec)
         self._ids = dict(spec.vocab)
-        self._code = {"uint8": "B", "uint16": "H", "uint32": "I"}[spec.dtype]
 
     def __call__(self, batch: Sequence[Sequence[Any]]) -> seqtok.Ragged:
         import numpy as np
 
-        packed = bytearray()
-        for index, deck in enumerate(batch):
-            try:
-                ids = itemgetter(*deck)(self._ids)  # one call for the whole deck
-                packed += pack(f"{len(deck)}{self._code}", *ids)
-            except (KeyError, TypeError):  # a name to be matched, or fewer than two cards
-                ids = [self._find(name, index, at) for at, name in enumerate(deck, 1)]
-                packed += pack(f"{len(deck)}{self._code}", *ids)
         lengths = np.fromiter(map(len, batch), np.int64, len(batch))
-        return seqtok.Ragged.from_lengths(np.frombuffer(packed, self.spec.dtype), lengths)
+        count = int(lengths.sum())
+        ids = self._index.look_up(batch, count) if count >= _MANY else None
+        if ids is None:
+            exact = self._ids.get
+            found = [exact(name, -1) if type(name) is str else -1 for deck in batch for name in deck]
+            ids = np.array(found, np.int32)
+        rows = seqtok.Ragged.from_lengths(ids, lengths)
+        if len(missed := (ids < 0).nonzero()[0]):
+            decks = rows.offsets.searchsorted(missed, "right") - 1
+            places = zip(decks.tolist(), (missed - rows.starts[decks]).tolist(), strict=True)
+            ids[missed] = [self._find(batch[deck][at], deck, at + 1) for deck, at in places]
+        return seqtok.Ragged.from_lengths(ids.astype(self.spec.dtype), lengths)
+
+    @cached_property
+    def _index(self) -> NameIndex:
+        from ._index import NameIndex
+
+        return NameIndex(self.spec.tokens)
 
     @cached_property
     def _loose(self) -> dict[str, list[str]]:

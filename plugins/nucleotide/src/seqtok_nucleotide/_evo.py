@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import stringzilla as sz
@@ -65,10 +66,9 @@ class ByteEncoder(seqtok.Encoder):
         return starts, starts + 1
 
     def decode(self, rows: seqtok.Ragged, skip_special_tokens: bool) -> list[str]:
-        ids = rows.ids.clip(max=255).astype("u1")  # a spare id reads as a byte that is no text
-        raws = map(bytes, seqtok.Ragged.from_lengths(ids, rows.lengths))
-        drop = b"\0\1" if skip_special_tokens else b""
-        return [raw.translate(None, drop).decode(errors="replace") for raw in raws]
+        raw = rows.ids.clip(max=255).astype("u1").tobytes()  # a spare id becomes no character
+        drop, places = b"\0\1" * skip_special_tokens, pairwise(rows.offsets.tolist())
+        return [raw[a:b].translate(None, drop).decode("utf-8", "replace") for a, b in places]
 
     def backend(self) -> Any:
         from tokenizers import Regex, Tokenizer, decoders, models, normalizers

@@ -19,7 +19,10 @@ SAMPLE_RECORDS, SAMPLE_LETTERS = 100, 2000
 
 
 def _count(text: str, letters: str) -> int:
-    return int(sz.count_byteset(text, letters + letters.lower()))
+    table = bytearray(256)
+    for byte in (letters + letters.lower()).encode():
+        table[byte] = 1
+    return int(sz.bytesum(sz.translate(text.encode(errors="replace"), bytes(table))))
 
 
 def fit(
