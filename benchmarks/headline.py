@@ -2,8 +2,6 @@
 
 import json
 from functools import partial
-from itertools import chain
-from operator import itemgetter
 
 import numpy as np
 from isal import igzip
@@ -115,7 +113,7 @@ def genomes(_):
 def decks(_):
     names = inputs.card_names(33_012)
     tok, decks = seqtok.get("magicbert", source=names), inputs.decks(1000, names)
-    vocab, stored = tok.get_vocab(), json.dumps(decks)
+    stored = json.dumps(decks)
 
     def ours():
         options = {"padding": True, "add_special_tokens": False, "return_tensors": "np"}
@@ -130,7 +128,7 @@ def decks(_):
             ours,
             peers.deck_batch(decks, names),
             agree=lambda a, b: same(a, np.where(b, b + 3, 0)),
-            floor=lambda: itemgetter(*chain.from_iterable(decks))(vocab),
+            floor=lambda: "".join(map("".join, decks)),
             prepare=prepare,
         )
 

@@ -135,7 +135,9 @@ def plugins(_):
         def flat(t, batch=seqs):
             return t.encode_flat(batch)
 
-        def decode(t, ids={t: padded(t) for t in (tok, esm)}):  # noqa: B006
+        ids = {t: padded(t) for t in (tok, esm)}
+
+        def decode(t, ids=ids):
             return t.batch_decode(ids[t], True)
 
         if not same(tok(seqs[:500]).input_ids, hf(theirs[:500])["input_ids"]):

@@ -3,7 +3,8 @@
 import math
 import re
 
-HEADER = "| Work | seqtok | Against | Gain | Gain over HF | Over floor | Memory |\n|---|--:|---|--:|--:|--:|--:|"
+HEADER = "| Work | seqtok | Against | Gain | Gain over HF | Over floor | Memory |\n"
+HEADER += "|---|--:|---|--:|--:|--:|--:|"
 _CHARTED = ("proteins", "genomes", "decks", "fasta")
 
 

@@ -74,7 +74,7 @@ def test_saved_folders_restore_and_load_without_seqtok(tmp_path):
             assert restored.spec.to_dict() == tok.spec.to_dict()
             assert not list(folder.glob("*.py"))
             text = valid_input(name, 20, random.Random(0))
-            cases.append((str(folder), upstream_form(name, text), restored.encode(text)))
+            cases.append((str(folder), upstream_form(name, text), restored(text).input_ids))
     code = """
 import json, sys
 sys.modules["seqtok"] = None

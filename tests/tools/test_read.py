@@ -281,3 +281,21 @@ def test_real_files(sample, name, records, residues):
     else:
         tok = esm if name.startswith("protein") or name.endswith("faa") else tokenizer("hyenadna")
         assert st.encode_file(tok, sample(name)).tolist() == tok(seqs, verbose=False).input_ids
+
+
+@settings(max_examples=400)
+@given(
+    hs.sampled_from([fasta(SEQS, 10), FASTQ, CSV, "MK\nNA\n", "a,\n,MKTEYI\nb\n"]),
+    hs.lists(hs.tuples(hs.integers(0, 150), hs.integers(0, 9), hs.binary(max_size=2)), max_size=3),
+)
+def test_damage_gives_only_our_own_errors(tmp_path_factory, text, edits):
+    content, path = bytearray(text.encode()), tmp_path_factory.mktemp("damage") / "input"
+    for at, size, new in edits:
+        content[at : at + size] = new
+    path.write_bytes(content)
+    try:
+        seqs = [record.sequence for record in st.read(path)]
+        rows = st.encode_file(seqtok.get("esm2", invalid="unk"), path, any_kind=True)
+    except st.FileError:
+        return
+    assert rows.tolist() == seqtok.get("esm2", invalid="unk")(seqs).input_ids

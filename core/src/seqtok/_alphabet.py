@@ -88,7 +88,7 @@ class Alphabet:
         """For UTF-8 text: a code below `FIRST_FLAG` is an id, and needs no more thought."""
         self.quick_table = bytes(code if code < FIRST_FLAG else BAD for code in self.table)
         """`table` with every flag as `BAD`, so that one search finds them all."""
-        self.filler = next((chr(c) for c in range(128) if self.table[c] < FIRST_FLAG), "")  or "\n"
+        self.filler = next((chr(c) for c in range(128) if self.table[c] < FIRST_FLAG), "") or "\n"
         """A letter to put between rows, so that a clean batch has no flag anywhere."""
         table = (ascii_codes + bytes(others.values())).ljust(FIRST_FLAG, _BAD)
         self._full_table = table + bytes(range(FIRST_FLAG, 256))

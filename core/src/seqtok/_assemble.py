@@ -88,8 +88,8 @@ class Assembly:
                     warn_length(self._spec.name, limit)
                     break
 
-    def batch(self, spans: Mapping[str, list[tuple[Ragged, ...]]] | None = None) -> Batch:
-        """Every field that the options ask for. ``spans`` has, by side, two numbers a token."""
+    def batch(self, pairs: Mapping[str, list[Ragged]] | None = None) -> Batch:
+        """Every field that the options ask for. ``pairs`` has, by side, two numbers a token."""
         options = self._options
         output = Output(self._spec, options, self.ids, self.longest)
         batch = output.batch()
@@ -98,9 +98,8 @@ class Assembly:
         if options.special_mask:
             runs = self._runs([p.sequence is None for p in self._parts])
             batch["special_tokens_mask"] = output.field(runs, 1)
-        for key, sides in (spans or {}).items():
-            edges = [self._fill(self._follow(edge), 0) for edge in zip(*sides, strict=True)]
-            batch[key] = output.spans(*edges)
+        for key, sides in pairs.items() if pairs else ():
+            batch[key] = output.pairs(self._fill(self._follow(sides), 0))
         if options.lengths:
             batch["length"] = output.widen(np.array([len(row) for row in batch["input_ids"]], int))
         if options.overflow:

@@ -35,7 +35,9 @@ class Decoder:
     def one(self, ids: list[int], skip_special_tokens: bool) -> str | None:
         """The text of a list of ids that are each written with at most one letter."""
         try:
-            letters = sz.translate(bytes(ids), (self._residues if skip_special_tokens else self._whole).first)
+            letters = sz.translate(
+                bytes(ids), (self._residues if skip_special_tokens else self._whole).first
+            )
         except (ValueError, TypeError):
             return None
         return None if _LONG in letters or _UNKNOWN in (text := _text(letters)) else text

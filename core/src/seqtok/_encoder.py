@@ -31,16 +31,20 @@ class Encoder:
         raise NotImplementedError
 
     def one(self, text: str) -> Sequence[int] | None:
-        """The ids of one string, where that can be had without arrays. Else ``None``."""
+        """The ids of one string, by a quicker way than a batch of one. Else ``None``."""
         return None
 
     def spans(self, batch: Any) -> tuple[Array, Array]:
         """For every id of the batch in turn, the characters it came from: starts and ends."""
         raise OptionError(f"{self.spec.name} gives no offsets: its encoder does not track them.")
 
+    def with_spans(self, batch: Any) -> tuple[Ragged, Array, Array]:
+        """The ids and `spans` of names or free text, for an encoder that finds both at once."""
+        return self(batch), *self.spans(batch)
+
     def decode(self, rows: Ragged, skip_special_tokens: bool) -> list[Any]:
         """What each row of ids stands for. The ids are all in the vocabulary."""
-        return self._decoder(rows, skip_special_tokens)
+        return self.decoder(rows, skip_special_tokens)
 
     def join(self, tokens: Sequence[str]) -> str:
         """The text that reads as these tokens."""
@@ -57,7 +61,8 @@ class Encoder:
         return {}
 
     @cached_property
-    def _decoder(self) -> Decoder:
+    def decoder(self) -> Decoder:
+        """What `decode` uses unless it is overridden: each token's spelling in turn."""
         from ._decoder import Decoder
 
         return Decoder(self.spec)

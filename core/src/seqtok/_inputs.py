@@ -124,12 +124,11 @@ def as_rows(rows: Any, spec: Spec) -> Ragged:
         lengths = np.full(len(matrix), matrix.shape[1])
         return Ragged.from_lengths(matrix.astype(narrow, order="C").ravel(), lengths)
     if isinstance(rows, Ragged):
-        if rows.data.dtype == narrow and rows.data.max(initial=0) < len(spec.tokens):
-            return Ragged.view(
-                rows.data, rows.starts, rows.lengths, 0, rows.tight and not rows.room
-            )
+        rows = Ragged.view(rows.data, rows.starts, rows.lengths, 0, rows.tight and not rows.room)
     else:
         rows = _join_rows(as_batch(rows), narrow)
+    if rows.data.dtype == narrow and rows.highest() < len(spec.tokens):
+        return rows  # type: ignore[no-any-return]
     try:
         return Ragged.from_lengths(as_ids(rows.ids, spec).astype(narrow, copy=False), rows.lengths)
     except InvalidInputError as error:

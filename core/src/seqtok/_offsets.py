@@ -17,7 +17,24 @@ class Places(NamedTuple):
 
     starts: Array
     ends: Array
-    words: Array
+    words: Array | None = None
+
+
+def paired_up(first: Array, second: Array, ids: Ragged) -> Ragged:
+    """Two numbers a token as the halves of one, to be cut and padded as the ids are."""
+    if len(second) and second.item(second.argmax()) >> 32:
+        raise OptionError(f"Offsets go up to {1 << 32:,}. Encode this sequence in parts.")
+    halves = np.empty((len(first), 2), np.uint32)
+    halves[:, 0], halves[:, 1] = first, second
+    return Ragged.from_lengths(halves.view(np.uint64).ravel(), ids.lengths)
+
+
+def words_of(spec: Spec, places: Places, ids: Ragged) -> Array:
+    """Each token's word. A whole sequence is one word, and a name is one."""
+    if places.words is not None:
+        return places.words
+    within = np.arange(len(places.starts)) - spaced(ids.lengths, 0)[0].repeat(ids.lengths)
+    return within * (not spec.is_sequence)
 
 
 def _shift(spec: Spec, text: str, prepared: str) -> int | None:
@@ -47,7 +64,7 @@ def unprepare(
     if not any(shifts):
         return places
     moved = np.array(shifts, np.int64).repeat(counts)
-    return Places((places.starts - moved).clip(0), (places.ends - moved).clip(0), places.words)
+    return Places((places.starts - moved).clip(0), (places.ends - moved).clip(0))
 
 
 def within_words(

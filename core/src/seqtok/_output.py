@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from itertools import pairwise
+from struct import iter_unpack
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from ._batch import Batch
 from ._errors import InvalidInputError
 from ._options import Options
 from ._ragged import Array, Ragged
-from ._runs import steps
+from ._runs import steps, take_runs
 from ._spec import Spec
 
 MAX_CELLS = 1 << 30
@@ -30,12 +32,13 @@ class Output:
             width = options.limit or 0
         if options.multiple:
             width += -width % options.multiple
+        shortest = ids.lengths.item(ids.lengths.argmin()) if longest else 0
         if options.tensors and width < longest:
-            if ids.lengths.min() < longest:
+            if shortest < longest:
                 fix = "truncation=True" if options.padding else "padding=True"
                 raise InvalidInputError(f"Rows of different lengths make no tensor. Pass {fix}.")
             width = longest
-        self._width = width
+        self._width, self._full = width, shortest == width
         if width * len(ids) > MAX_CELLS:
             raise self._too_large(f"the limit of {MAX_CELLS:,} positions")
 
@@ -62,16 +65,21 @@ class Output:
     def field(self, rows: Ragged, pad: int) -> Any:
         """One value a token, padded with ``pad``."""
         if self._options.tensors:
-            return self.widen(rows.pad(self._width, pad, self._options.pad_left))
+            return self.widen(self._matrix(rows, pad))
         return self._pad_lists(rows.tolist(), pad)
 
-    def spans(self, starts: Ragged, ends: Ragged) -> Any:
-        """Two values a token."""
+    def _matrix(self, rows: Ragged, pad: int) -> Array:
+        if self._full:
+            return take_runs(rows.data, rows.starts, self._width)
+        return rows.pad(self._width, pad, self._options.pad_left)
+
+    def pairs(self, rows: Ragged) -> Any:
+        """Two values a token, given as the 32-bit halves of one."""
         if self._options.tensors:
-            sides = [rows.pad(self._width, 0, self._options.pad_left) for rows in (starts, ends)]
-            return self.widen(np.stack(sides, -1))
-        rows = zip(starts.tolist(), ends.tolist(), strict=True)
-        return self._pad_lists([list(zip(*row, strict=True)) for row in rows], (0, 0))
+            matrix = self._matrix(rows, 0)
+            return self.widen(matrix.view(np.uint32).reshape(*matrix.shape, 2))
+        pairs = list(iter_unpack("II", rows.ids.data))
+        return self._pad_lists([pairs[a:b] for a, b in pairwise(rows.offsets.tolist())], (0, 0))
 
     def widen(self, array: Array) -> Any:
         """An array in the batch's type."""
@@ -81,7 +89,11 @@ class Output:
             return self._wrap(array.astype(np.int64))
         if array.dtype in (np.uint16, np.uint32):  # torch computes little with these types
             small = array.itemsize == 2 and len(self._spec.tokens) <= 1 << 15
-            array = array.view(np.int16) if small else array.astype(np.int32)
+            array = (
+                array.view(np.int16)
+                if small
+                else array.astype(np.int32 if array.ndim < 3 else np.int64)
+            )
         return self._wrap(np.require(array, requirements="W")).to(self._options.device).long()
 
     def _wrap(self, array: Array) -> Any:
@@ -104,6 +116,8 @@ class Output:
             return self._pad_lists([[1] * length for length in lengths.tolist()], 0)
         on, off, dtype = (0, -np.inf, "float32") if self._spec.additive_mask else (1, 0, "int64")
         edges, first, then = (width - lengths, off, on) if options.pad_left else (lengths, on, off)
+        if options.device is None and self._full:
+            return self._wrap(np.full((len(lengths), width), on, dtype))
         if options.device is None:
             return self._wrap(steps(edges, width, first, then, dtype))
         import torch

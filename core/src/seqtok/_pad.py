@@ -10,6 +10,7 @@ import numpy as np
 from ._batch import Batch
 from ._errors import InvalidInputError, OptionError
 from ._inputs import as_rows
+from ._offsets import paired_up
 from ._options import Options
 from ._output import Output
 from ._ragged import Ragged, lengths_of
@@ -41,9 +42,9 @@ def pad(spec: Spec, encoded: Any, keywords: dict[str, Any]) -> Batch:
     for key, column in columns.items():
         if key in _PADDED_WITH and _per_token(column, ids):
             batch[key] = output.field(Ragged.from_rows(_lists(column)), _PADDED_WITH[key])
-        elif key == "offset_mapping":
-            edges = ([[span[i] for span in row] for row in _lists(column)] for i in (0, 1))
-            batch[key] = output.spans(*map(Ragged.from_rows, edges))
+        elif key == "offset_mapping" and _per_token(column, ids):
+            spans = np.array([span for row in _lists(column) for span in row], int).reshape(-1, 2)
+            batch[key] = output.pairs(paired_up(spans[:, 0], spans[:, 1], ids))
         else:
             batch[key] = _stacked(key, column, options)
     return Batch({k: v[0] for k, v in batch.items()}) if single and not options.tensors else batch
@@ -60,7 +61,7 @@ def _columns(encoded: Any) -> tuple[dict[str, Any], bool]:
     if "input_ids" not in encoded:
         raise InvalidInputError(f"pad needs input_ids, and was given {list(encoded)}.")
     ids = encoded["input_ids"]
-    if len(ids) and (isinstance(ids[0], int) or getattr(ids[0], "ndim", 1) == 0):
+    if len(ids) and (type(ids[0]) is int or getattr(ids[0], "ndim", 1) == 0):
         return {key: [value] for key, value in encoded.items()}, True
     return dict(encoded), False
 

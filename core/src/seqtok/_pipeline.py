@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from ._encoder import Encoder
 from ._errors import InvalidInputError, PluginError
 from ._hooks import Preprocessor
 from ._inputs import as_sides, as_texts
-from ._offsets import Places, relocate, unprepare, within_words
+from ._offsets import Places, paired_up, relocate, unprepare, within_words, words_of
 from ._options import Options
-from ._ragged import Array, Ragged, spaced
+from ._ragged import Array, Ragged
 from ._spec import Spec
 from ._table import Table
 from ._texts import Texts, pieces
+
+_T = TypeVar("_T")
 
 
 class Pipeline:
@@ -49,38 +51,45 @@ class Pipeline:
 
     def spans(self, texts: Any) -> tuple[Array, Array]:
         """What ``Tokenizer.spans`` returns."""
-        sides, single = as_sides(texts, None, self._spec, False)
-        counts = self._bodies(sides[:1], single, Options(self._spec))[0].lengths
-        return self._places(sides[0], counts, False, False)[:2]
+        sides, _ = as_sides(texts, None, self._spec, False)
+        places = self._located(sides[0], False, False)[1]
+        return places.starts, places.ends
 
     def _batch(self, sides: list[Any], single: bool, options: Options, with_words: bool) -> Batch:
-        bodies = self._bodies(sides, single, options)
         if not options.offsets:
-            return Assembly(self._spec, bodies, options).batch()
-        spans: dict[str, list[tuple[Ragged, ...]]] = {"offset_mapping": [], "words": []}
-        for number, (side, ids) in enumerate(zip(sides, bodies, strict=True), 1):
-            found = self._places(side, ids.lengths, options.words, len(sides) == 2)
-            arrays = (*found[:2], np.full(len(found.words), number), found.words)
-            rows = tuple(Ragged.from_lengths(np.ascontiguousarray(a), ids.lengths) for a in arrays)
-            spans["offset_mapping"].append(rows[:2])
-            spans["words"].append(rows[2:])
-        if not with_words:
-            del spans["words"]
-        return Assembly(self._spec, bodies, options).batch(spans)
+            return Assembly(self._spec, self._bodies(sides, single, options), options).batch()
+        located = self._each(
+            sides, single, lambda side: self._located(side, options.words, len(sides) == 2)
+        )
+        pairs = {"offset_mapping": [paired_up(p.starts, p.ends, ids) for ids, p in located]}
+        if with_words:
+            pairs["words"] = [
+                paired_up(np.full(len(p.starts), side), words_of(self._spec, p, ids), ids)
+                for side, (ids, p) in enumerate(located, 1)
+            ]
+        return Assembly(self._spec, [ids for ids, _ in located], options).batch(pairs)
 
     def _bodies(self, sides: list[Any], single: bool, options: Options) -> list[Ragged]:
         paired = len(sides) == 2
-        size = template_for(self._spec, paired).size
-        room = size if options.specials and not paired else 0
-        bodies: list[Ragged] = []
+        room = self._spec.single.size if options.specials and not paired else 0
+        return self._each(
+            sides,
+            single,
+            lambda side: self._encode(self._joined(side, options.words), room, paired),
+        )
+
+    def _each(self, sides: list[Any], single: bool, work: Callable[[Any], _T]) -> list[_T]:
+        """Work on a batch or both halves of its pairs, saying which half an error is in."""
+        template_for(self._spec, len(sides) == 2)
+        results: list[_T] = []
         try:
             for side in sides:
-                bodies.append(self._encode(self._joined(side, options.words), room, paired))
+                results.append(work(side))
         except InvalidInputError as error:
             error.index = None if single else error.index
-            error.problem = f"in text_pair, {error.problem}" if bodies else error.problem
+            error.problem = f"in text_pair, {error.problem}" if results else error.problem
             raise
-        return bodies
+        return results
 
     def _joined(self, batch: Sequence[Any], words: bool) -> Sequence[Any]:
         if words and self._spec.is_sequence:
@@ -141,19 +150,17 @@ class Pipeline:
             raise PluginError(f"The encoder of {self._spec.name} gave an id that it does not have.")
         return Ragged.from_lengths(rows.ids.astype(self._dtype), rows.lengths)
 
-    def _places(self, side: Sequence[Any], counts: Array, words: bool, paired: bool) -> Places:
-        if not len(side):
-            return Places(counts, counts, counts)
+    def _located(self, side: Sequence[Any], words: bool, paired: bool) -> tuple[Ragged, Places]:
         batch = self._joined(side, words)
-        if not self._spec.is_sequence:
-            starts, ends = self._encoder.spans(self.prepare(batch))
-            return Places(
-                starts, ends, np.arange(len(starts)) - spaced(counts, 0)[0].repeat(counts)
-            )
+        if len(batch) and not self._spec.is_sequence:
+            ids, starts, ends = self._encoder.with_spans(self.prepare(batch))
+            return self._checked(ids, len(batch)), Places(starts, ends)
+        ids = self._encode(batch, 0, paired)
+        if not len(batch):
+            return ids, Places(ids.lengths, ids.lengths)
         texts = as_texts(batch)
-        prepared = Texts.of(self.prepare(Texts.of(texts), paired))
-        starts, ends = self._encoder.spans(prepared)
-        places = Places(starts, ends, np.zeros(len(starts), np.uint8))
+        prepared = Texts.of(self.prepare(texts, paired), 1)
+        places = Places(*self._encoder.spans(prepared))
         if self._preprocess or paired:
-            places = unprepare(self._spec, places, counts, texts, prepared)
-        return within_words(places, counts, side, texts) if words else places
+            places = unprepare(self._spec, places, ids.lengths, texts, prepared)
+        return ids, within_words(places, ids.lengths, side, texts) if words else places

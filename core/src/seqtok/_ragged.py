@@ -43,7 +43,8 @@ class Ragged:
         self.lengths: Array = edges[1:] - self.starts
         self.room = 0
         self.tight = True
-        self._flat: tuple[Array, Array] | None = None
+        whole = edges.item(0) == 0 and edges.item(-1) == len(self.data)
+        self._flat: tuple[Array, Array] | None = (self.data, edges) if whole else None
 
     @classmethod
     def view(
@@ -95,6 +96,12 @@ class Ragged:
     def side_by_side(cls, parts: Sequence[Ragged | int]) -> Ragged:
         """Join parts row by row. An int is one id for every row."""
         rows = [part for part in parts if isinstance(part, Ragged)]
+        if len(rows[0].lengths) == 1:
+            dtype = rows[0].data.dtype
+            data = np.concatenate(
+                [p[0] if isinstance(p, Ragged) else np.array([p], dtype) for p in parts]
+            )
+            return cls(data, [0, len(data)])
         lengths = sum((part.lengths for part in rows[1:]), rows[0].lengths + len(parts) - len(rows))
         starts, size = spaced(lengths, 0)
         data, to = np.empty(size, rows[0].data.dtype), starts
@@ -123,7 +130,7 @@ class Ragged:
     @property
     def ids(self) -> Array:
         """Every row, end to end."""
-        return self._flatten()[0]
+        return self[0] if len(self.lengths) == 1 else self._flatten()[0]
 
     @property
     def offsets(self) -> Array:
@@ -134,6 +141,13 @@ class Ragged:
     def longest(self) -> int:
         """The length of the longest row."""
         return int(self.lengths.item(self.lengths.argmax())) if len(self.lengths) else 0
+
+    def highest(self) -> int:
+        """The highest value in ``data``, between the rows too. 0 if there is none."""
+        data = self.data
+        if len(data) > 1 << 15:
+            return int(data.max())
+        return data.item(data.argmax()) if len(data) else 0  # slower an item, but quicker to start
 
     def sums(self) -> Array:
         """Each row's sum. For rows of booleans, how many are true."""
@@ -173,8 +187,10 @@ class Ragged:
         # Take `width` items for every row, whatever they are, then blank those outside the row.
         dtype, size = self.data.dtype, len(self.data)
         ones = (1 << 8 * dtype.itemsize) - 1 if dtype.kind == "u" else -1
-        data = np.empty(size + width, dtype)
-        np.bitwise_xor(self.data, value, data[width:] if left else data[:size])
+        data = self.data
+        if value or left or not len(self) or self.starts.max() + width > size:
+            data = np.empty(size + width, dtype)
+            np.bitwise_xor(self.data, dtype.type(value), data[width:] if left else data[:size])
         if left:
             matrix = take_runs(data, self.starts + self.lengths, width)
             matrix &= steps(width - self.lengths, width, 0, ones, dtype)
@@ -197,8 +213,8 @@ class Ragged:
         return len(self.lengths)
 
     def __getitem__(self, row: int) -> Array:
-        start = self.starts[row]
-        return self.data[start : start + self.lengths[row]]
+        start = self.starts.item(row)
+        return self.data[start : start + self.lengths.item(row)]
 
     def __iter__(self) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ._alphabet import BAD, DROP, FIRST_FLAG, GAP, MORE, Alphabet
+from ._alphabet import BAD, FIRST_FLAG, GAP, MORE, Alphabet
 from ._encoder import Encoder
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Table(Encoder):
         rows = texts.translate(alphabet.table, self.one)
         if texts.filler != alphabet.filler or texts.filler == "\n":
             rows.fill_room(0)
-        worst = rows.data.max() if len(rows.data) else 0
+        worst = rows.highest()
         if worst < FIRST_FLAG:
             return rows
         if worst < BAD and (trimmed := _without_last_flags(rows)):
@@ -79,11 +79,13 @@ class Table(Encoder):
 
         texts = _packed(batch)
         codes = np.frombuffer(self._read(texts, texts.room or 1), np.uint8)
+        # A token ends where the next code that is not `MORE` stands.
         places = (codes != MORE).nonzero()[0]
         codes = codes[places]
-        origins = np.maximum.accumulate(np.where(codes == GAP, places + 1, 0))
-        kept = ((codes != GAP) & (codes != DROP)).nonzero()[0]
-        return places[kept] - origins[kept], places[kept + 1] - origins[kept]
+        origins = np.maximum.accumulate((codes == GAP) * places) + 1
+        kept = (codes < FIRST_FLAG).nonzero()[0]
+        origins = origins[kept]
+        return places[kept] - origins, places[1:][kept] - origins
 
 
 def _packed(batch: Sequence[str]) -> Texts:
@@ -99,6 +101,6 @@ def _without_last_flags(rows: Ragged) -> Ragged | None:
     data, last = rows.data, rows.starts + rows.lengths - 1
     flagged = (data[last] >= FIRST_FLAG) & (rows.lengths > 0)
     data[last[flagged]] = 0
-    if data.max() >= FIRST_FLAG:
+    if rows.highest() >= FIRST_FLAG:
         return None
     return rows.view(data, rows.starts, rows.lengths - flagged, rows.room, tight=len(rows) == 1)

@@ -72,8 +72,6 @@ class Texts(Sequence[str]):
     def heads(self, size: int) -> Array:
         """A matrix of each row's first ``size`` bytes, with NUL where it is shorter."""
         data = self.as_bytes().data
-        if len(self) == 1:
-            data = data[: self.starts.item(0) + size]
         return Ragged.view(data, self.starts, np.minimum(self.lengths, size)).pad(size, 0)
 
     def as_bytes(self) -> Ragged:
@@ -157,7 +155,9 @@ def pieces(
         return Texts.of(texts, room, filler, lengths)
     ends = np.add.accumulate(lengths)
     size = ends.item(-1) + room * (count + 1)
-    cuts = ends.searchsorted(np.arange(_PIECE_BYTES, size - _PIECE_BYTES // 4, _PIECE_BYTES), "right")
+    cuts = ends.searchsorted(
+        np.arange(_PIECE_BYTES, size - _PIECE_BYTES // 4, _PIECE_BYTES), "right"
+    )
     if not len(cuts):
         return Texts.of(texts, room, filler, lengths)
     edges = pairwise(sorted({0, *cuts.tolist(), count}))

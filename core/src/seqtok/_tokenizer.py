@@ -121,10 +121,8 @@ class Tokenizer(Vocabulary):
         return self._run(text, text_pair, options)["input_ids"]
 
     def _one(self, text: str) -> Sequence[int] | None:
-        if self._preprocess is None:
-            return self.encoder.one(text)
         try:
-            return self.encoder.one(self._preprocess([text])[0])
+            return self.encoder.one(self._preprocess([text])[0] if self._preprocess else text)
         except InvalidInputError:
             return None  # the batch path raises it again, placed in the caller's own text
 
@@ -194,7 +192,8 @@ class Tokenizer(Vocabulary):
     def decode(self, token_ids: Any, skip_special_tokens: bool = False) -> Any:
         """The text of a row of ids, or the texts of several rows."""
         if type(token_ids) is list and type(self.encoder) is Table:
-            if (text := self.encoder._decoder.one(token_ids, skip_special_tokens)) is not None:
+            text = self.encoder.decoder.one(token_ids, skip_special_tokens)
+            if text is not None:
                 return text
         ids = token_ids.tolist() if getattr(token_ids, "ndim", 1) == 0 else token_ids
         ids = [ids] if isinstance(ids, int) else ids

@@ -19,7 +19,8 @@ _CODES = seqtok.NUCLEOTIDE_CODES + seqtok.NUCLEOTIDE_CODES.lower()
 _PROTEIN_ONLY = "".join(sorted(set(string.ascii_letters) - set(_CODES)))
 _LOWER, _UPPER = bytes(range(256)).lower(), bytes(range(256)).upper()
 _IS_BASE, _IS_CODE, _IS_PROTEIN_ONLY = (
-    bytes(chr(byte) in letters for byte in range(256)) for letters in (_BASES, _CODES, _PROTEIN_ONLY)
+    bytes(chr(byte) in letters for byte in range(256))
+    for letters in (_BASES, _CODES, _PROTEIN_ONLY)
 )
 _PART = 1 << 18
 _GLANCE = 24  # all but one protein in 20,000 shows a protein-only letter this early
@@ -127,21 +128,20 @@ class Preparer:
         """What `_prepare` would give, in one pass, where it would treat every text the same."""
         if not texts.lengths.all():
             return None
-        kind = self._kind
-        if kind is None and sz.find_first_not_of(texts.buffer, _BASES) < 0:
-            kind = "dna"
-        elif _has(texts.buffer, "<["):
+        kind, buffer = self._kind, texts.buffer
+        if kind is None and sz.find_first_not_of(buffer, _BASES) < 0:
+            return texts.rewrite(_LOWER, self._marker)
+        unusual = _has(buffer, string.ascii_lowercase + "<[")
+        if unusual and _has(buffer, "<["):
             return texts if _all_start_marked(texts) else None
-        elif kind is None:
-            if len(texts) > 1:
-                return self._if_all_protein(texts)
-            kind = _detect_letters(texts.buffer)
-            if kind != "dna":
-                return None
-        return texts.rewrite(_LOWER if kind == "dna" else _UPPER, self._marker)
+        if kind is None and len(texts) > 1:
+            return self._if_all_protein(texts, lower=unusual)
+        kind = kind or _detect_letters(buffer)
+        if kind == "dna":
+            return texts.rewrite(_LOWER, self._marker)
+        return texts.rewrite(_UPPER, self._marker if self._kind else "")
 
-    def _if_all_protein(self, texts: seqtok.Texts) -> seqtok.Texts | None:
-        lower = _has(texts.buffer, string.ascii_lowercase)
+    def _if_all_protein(self, texts: seqtok.Texts, lower: bool) -> seqtok.Texts | None:
         if lower and _has(texts.buffer, string.ascii_uppercase):
             return None
         glance = sz.translate(texts.heads(_GLANCE).data.cast("B"), _IS_PROTEIN_ONLY)

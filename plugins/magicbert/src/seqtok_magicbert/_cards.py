@@ -48,7 +48,9 @@ class CardEncoder(seqtok.Encoder):
         ids = self._index.look_up(batch, count) if count >= _MANY else None
         if ids is None:
             exact = self._ids.get
-            found = [exact(name, -1) if type(name) is str else -1 for deck in batch for name in deck]
+            found = [
+                exact(name, -1) if type(name) is str else -1 for deck in batch for name in deck
+            ]
             ids = np.array(found, np.int32)
         rows = seqtok.Ragged.from_lengths(ids, lengths)
         if len(missed := (ids < 0).nonzero()[0]):

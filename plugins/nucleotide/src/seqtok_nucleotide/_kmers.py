@@ -96,13 +96,12 @@ class KmerEncoder(seqtok.Encoder):
         in_frame = _OTHER_CODE + (not self._has_singles)
         starts, ends = edges[:-1], edges[1:]
         stops = ends
-        if codes.max(initial=0) >= in_frame:
-            others = (codes >= in_frame).nonzero()[0]
+        if letters.highest() >= in_frame and len(others := (codes >= in_frame).nonzero()[0]):
             run_ends = others[np.append(others[1:] != others[:-1] + 1, True)] + 1
             cuts = np.sort(np.concatenate((edges, run_ends)))
             starts, ends = cuts[:-1], cuts[1:]
             stops = np.minimum(np.append(others, len(codes))[others.searchsorted(starts)], ends)
-        counts = np.maximum((stops - starts - k) // self._step + 1, 0)
+        counts = np.maximum(stops - starts - (k - self._step), 0) // self._step
         singles = starts + counts * self._step
         if self.spec.overlapping:
             singles += (counts > 0) * (k - 1)
@@ -110,7 +109,7 @@ class KmerEncoder(seqtok.Encoder):
             left_over = singles < stops
             if self.spec.options["trim"]:
                 left_over &= ~np.isin(stops, edges)
-            if left_over.any():
+            if np.count_nonzero(left_over):
                 at = left_over.argmax()
                 raise self._left_over(batch, letters, singles[at], stops[at] - singles[at])
             singles = stops
@@ -129,19 +128,27 @@ class KmerEncoder(seqtok.Encoder):
             position=int(self._letters.spans(batch)[0][at]) + 1,
         )
 
+    def one(self, text: str) -> list[int] | None:
+        if " " in text or CUT in text:
+            return None
+        letters = np.frombuffer(self._letters.one(text), np.uint8)
+        return self._cut([text], Ragged(letters, [0, len(letters)]))[0].tolist()  # type: ignore[no-any-return]
+
     def __call__(self, batch: Sequence[str]) -> Ragged:
         batch = self.texts(batch)
-        letters = self._letters(batch)
+        return self._cut(batch, self._letters(batch))
+
+    def _cut(self, batch: Sequence[str], letters: Ragged) -> Ragged:
         codes, k, step = letters.ids, self.spec.k, self._step
         starts, counts, singles, ends = self._frames(batch, letters)
         framed = codes if step == 1 else Ragged.view(codes, starts, counts * k).ids
         ids = _ranks(framed, k, step)
         ids += self._first
-        if not self._has_singles and framed.max(initial=0) >= _OTHER_CODE:
+        if not self._has_singles and letters.highest() >= _OTHER_CODE:
             ids[_ranks((framed >= _OTHER_CODE).view(np.uint8), k, step) > 0] = self._unk
         ids = ids.astype(self.spec.dtype, copy=False)
         rows = Ragged.view(ids, starts, counts) if step == 1 else Ragged.from_lengths(ids, counts)
-        if (extra := ends - singles).any():
+        if np.count_nonzero(extra := ends - singles):
             rest = self._single_ids.take(Ragged.view(codes, singles, extra).ids)
             rows = Ragged.side_by_side([rows, Ragged.from_lengths(rest, extra)])
         if len(rows) == len(letters):

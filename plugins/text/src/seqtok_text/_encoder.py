@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import chain
+from struct import pack
 from typing import Any
 
 import seqtok
@@ -35,12 +37,14 @@ class PipelineEncoder(seqtok.Encoder):
     def one(self, text: str) -> list[int]:
         return self._run(self._backend.encode_batch_fast, [text])[0].ids  # type: ignore[no-any-return]
 
-    def spans(self, batch: Sequence[Any]) -> tuple[Any, Any]:
+    def with_spans(self, batch: Sequence[Any]) -> tuple[seqtok.Ragged, Any, Any]:
         import numpy as np
 
         rows = self._run(self._backend.encode_batch, batch)
-        edges = np.fromiter((n for row in rows for span in row.offsets for n in span), np.int64)
-        return edges[::2], edges[1::2]
+        ids = seqtok.Ragged.from_rows([row.ids for row in rows], self.spec.dtype)
+        edges = chain.from_iterable(chain.from_iterable([row.offsets for row in rows]))
+        spans = np.frombuffer(pack(f"{2 * len(ids.data)}q", *edges), np.int64)
+        return ids, spans[::2], spans[1::2]
 
     def decode(self, rows: seqtok.Ragged, skip_special_tokens: bool) -> list[str]:
         return self._backend.decode_batch(rows.tolist(), skip_special_tokens)

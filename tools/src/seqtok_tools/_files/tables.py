@@ -88,7 +88,7 @@ def _read_rows(rows: Iterator[list[str]], dialect: Dialect, column: str | None) 
                 f"{title!r} could be a header or a sequence. Add a header, or pass column=."
             )
         sample, header, ids_at = [header, *sample], [], 0 if chosen else None
-    width = max(i for i, name in enumerate(names) if name) + 1
+    width = max(i for i, name in enumerate(names) if name or i == chosen) + 1
 
     count, size = 0, 0
     ids: list[str] = []

@@ -34,9 +34,9 @@ _MULTIPLIERS = np.array(
 def tally(spec: Spec, rows: Ragged) -> Counter[str]:
     ids, unk = rows.ids, spec.id_of("unk")
     empty = int(np.count_nonzero(rows.lengths == spec.single.size))
-    if ids.itemsize == 1 and spec.k == 1:
-        others = (spec.widths[:256] == 0).nonzero()[0].astype(np.uint8).tobytes()
-        residues = len(ids) - (sz.count_byteset(ids.data, others) if others else 0)
+    if ids.itemsize == 1 and not spec.overlapping:
+        table = spec.widths[:256].tobytes().ljust(256, b"\0")
+        residues = sum(sz.bytesum(sz.translate(part.data, table)) for part in _steps(ids))
     else:
         widths = spec.widths > 0 if spec.overlapping else spec.widths
         residues = sum(int(widths.take(part).sum()) for part in _steps(ids))
