@@ -43,6 +43,7 @@ def test_commanders(read):
     ("text", "cause"),
     [
         ("4 Island\n\nIsland", "line 3"),
+        ("4 Island (ZNR) 271 and more", "line 1"),
         ("999999999 Island", "limit of 10,000"),
         ("1 A\n\n99 Island", "line 3: the blank line"),
         ("2 A\n2 B\n\n2 C\n\n2 D", "line 6: the blank line"),

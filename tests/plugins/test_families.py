@@ -1,5 +1,6 @@
 """The protein and nucleotide plugins: each upstream pitfall, and k-mers against a plain loop."""
 
+import random
 import re
 
 import pytest
@@ -152,3 +153,10 @@ def test_kmers_match_a_plain_loop(seqs):
 )
 def test_decoding_keeps_positions(name, text, decoded):
     assert tokenizer(name).decode(tokenizer(name).encode(text), skip_special_tokens=True) == decoded
+
+
+@pytest.mark.parametrize(("name", "step"), [("nt-v2", 6), ("dnabert-6", 1)])
+def test_a_long_sequence(name, step):
+    tok, dna = tokenizer(name), "".join(random.Random(0).choices("ACGT", k=900_000))
+    wanted = [tok.spec.vocab[dna[at : at + 6]] for at in range(0, len(dna) - 5, step)]
+    assert tok.encode_flat(dna, add_special_tokens=False, verbose=False).ids.tolist() == wanted

@@ -26,7 +26,7 @@ _SECTIONS = {
 }
 _HEADING = re.compile(r"(?://|#)? ?([a-z ]+?):? ?(?:\(\d+\))?:?", re.IGNORECASE)
 _CARD = re.compile(
-    r"""(?P<side>SB:\ ?)? (?P<count>[0-9]+)(?:\ ?[xX])?\ (?P<name>.+?)
+    r"""(?P<side>SB:\ ?)? (?P<count>[0-9]+)(?:\ ?[xX])?\ (?P<name>(?:(?!\ \([A-Z0-9]{2,8}\)).)+?)
     (?P<set>\ \((?:[A-Z0-9_]{2,8}|[a-z0-9_]{2,8})\)(?:\ [^\s*\[^\#]+)?)?  # not "Hazmat Suit (Used)"
     (?:\ \*[A-Z]+\*)*  (?:\ \[(?P<categories>[^\]]*)\])?  (?:\ \^[^^]*\^)*  (?:\ \#.*)?""",
     re.VERBOSE,

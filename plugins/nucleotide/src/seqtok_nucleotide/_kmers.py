@@ -17,6 +17,7 @@ from seqtok import Ragged
 
 Array = NDArray[Any]
 _OTHER, _OTHER_CODE = "<?>", 4  # a legal symbol that is not a base, nor a token by itself
+_AT_ONCE = 1 << 17  # k-mers, so that the work stays in cache
 CUT = "\x1f"  # ends a frame, and gives no token
 
 
@@ -43,15 +44,16 @@ def _rolling(codes: Array, size: int) -> Array:
 
 def _ranks(codes: Array, k: int, step: int) -> Array:
     """The rank of the k-mer at every ``step``-th position, for k up to 8."""
-    count = max((len(codes) - k) // step + 1, 0)
-    if not count:
-        return np.empty(0, np.uint16)
-    if k <= 4:
-        return _rolling(codes, k)[::step].astype(np.uint16)
-    halves = np.empty((count, 2), np.uint8)
-    halves[:, 0] = _rolling(codes, 4)[k - 4 :: step]
-    halves[:, 1] = _rolling(codes, k - 4)[: count * step : step][:count]
-    return halves.view("<u2").ravel()
+    ranks = np.empty(max((len(codes) - k) // step + 1, 0), "<u2")
+    for at in range(0, len(ranks), _AT_ONCE):
+        out = ranks[at : at + _AT_ONCE]
+        part = codes[at * step : (at + len(out) - 1) * step + k]
+        if k > 4:
+            np.multiply(_rolling(part, k - 4)[: len(out) * step : step], 256, out, dtype="<u2")
+            out += _rolling(part, 4)[k - 4 :: step]
+        else:
+            out[:] = _rolling(part, k)[::step]
+    return ranks
 
 
 class KmerEncoder(seqtok.Encoder):

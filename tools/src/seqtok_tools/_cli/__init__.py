@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from typing import Any
@@ -35,6 +36,8 @@ class _Commands(click.Group):
 @click.version_option(seqtok.__version__, prog_name="seqtok")
 def main() -> None:
     """Tokenize sequences for protein, DNA and other models."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an id may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 for _command in (list_, show, check, encode, decode, train):

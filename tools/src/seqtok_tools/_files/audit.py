@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,14 +33,9 @@ class Auditor:
         if self._spec.kind == "names":
             yield from self._names(inputs)
             return
-        decoded = self._tok.batch_decode(rows, skip_special_tokens=True)
-        unknown = seqtok.Ragged.from_lengths(
-            rows.ids == self._spec.id_of("unk"), rows.lengths
-        ).sums()
         pieces, size = [], 0
-        for item, text in enumerate(inputs):
-            if not unknown[item] and (text == decoded[item] or not self._spec.is_sequence):
-                continue
+        for item in self._suspects(inputs, rows):
+            text = inputs[item]
             cuts = [0] if "<" in text or "[" in text else range(0, max(len(text) - 6, 1), _PIECE)
             for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
                 pieces.append((item, start, text[start:end]))
@@ -49,6 +45,17 @@ class Auditor:
                     pieces, size = [], 0
         if pieces:
             yield from self._pieces(pieces)
+
+    def _suspects(self, inputs: Sequence[str], rows: seqtok.Ragged) -> Sequence[int]:
+        """The items that may have changed. Most come back from decoding just as they were."""
+        if rows.longest > 2 * _PIECE:  # too large to hold again
+            return range(len(rows))
+        is_unknown = rows.ids == self._spec.id_of("unk")
+        suspect = seqtok.Ragged.from_lengths(is_unknown, rows.lengths).sums() > 0
+        if self._spec.is_sequence:
+            decoded = self._tok.batch_decode(rows, skip_special_tokens=True)
+            suspect |= np.fromiter(map(ne, inputs, decoded), bool)
+        return suspect.nonzero()[0].tolist()
 
     def _names(self, decks: Sequence[Any]) -> Iterator[Finding]:
         for item, deck in enumerate(decks):
@@ -72,6 +79,8 @@ class Auditor:
         texts = [text for _, _, text in pieces]
         joined = "".join(texts)
         rows = self._tok.encode_flat(texts, add_special_tokens=False, verbose=False)
+        if not len(self._suspects(texts, rows)):
+            return
         origins = np.cumsum([0, *map(len, texts)])
         starts, ends = (edge + origins[:-1].repeat(rows.lengths) for edge in self._tok.spans(texts))
         found = {"unknown": starts[rows.ids == self._spec.id_of("unk")]}

@@ -51,7 +51,9 @@ class _Report:
             "refused", len(encoded.faults), (fault.as_dict() for fault in encoded.faults[:PLACES])
         )
         self.note("dropped", encoded.block.removed, [])
-        for change, count, places in audit([inputs[i] for i in encoded.kept], rows):
+        for change, count, places in audit(
+            [inputs[i] for i in encoded.kept] if encoded.faults else inputs, rows
+        ):
             found = (
                 {
                     "file": file,

@@ -17,6 +17,7 @@ from .plain import numbers, whole_lines
 
 DELIMITERS = "\t,;"
 _SAMPLE_ROWS = 100
+_TOTALS = ("total", "totals", "sum", "mean", "average")
 
 
 def _block(first: int, ids: list[str] | None, cells: list[str | None], dialect: Dialect) -> Block:
@@ -90,6 +91,7 @@ def _read_rows(rows: Iterator[list[str]], dialect: Dialect, column: str | None) 
         sample, header, ids_at = [header, *sample], [], 0 if chosen else None
     width = max(i for i, name in enumerate(names) if name or i == chosen) + 1
 
+    not_records = _TOTALS if ids_at is None else (*_TOTALS, "")  # with no id, a row of units
     count, size = 0, 0
     ids: list[str] = []
     cells: list[str | None] = []
@@ -98,6 +100,8 @@ def _read_rows(rows: Iterator[list[str]], dialect: Dialect, column: str | None) 
             problem = f"this row has {len(row)} cells, and the header has {width}."
             raise FileError(problem, index=count + len(cells))
         if row == header:  # of a second table, joined on
+            continue
+        if not row[chosen].strip() and row[ids_at or 0].strip().lower() in not_records:
             continue
         ids.append(row[ids_at or 0].strip())
         cells.append(row[chosen])
