@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from seqtok import InvalidInputError, Spec, Texts
 
 MAX_RECORD = 1 << 34
-"""The most characters in a record. The largest known chromosomes have about 10**10 bases."""
+"""The most bytes in a record. The largest known chromosomes have about 10**10 bases."""
 MAX_HEADER = 1 << 24
 """The most bytes in a header or comment line. Merged database headers reach a few million."""
 BLOCK_BYTES = 1 << 20
@@ -80,5 +80,5 @@ class FileError(InvalidInputError):
         return f"{', '.join(place)}: {self.problem}" if place else self.problem
 
 
-def too_long(what: str, limit: int, index: int | None) -> FileError:
-    return FileError(f"the {what} is longer than the limit of {limit:,} bytes.", index=index)
+def too_long(what: str, limit: int, index: int | None = None) -> FileError:
+    return FileError(f"{what} is longer than the limit of {limit:,} bytes.", index=index)

@@ -13,7 +13,7 @@ import numpy as np
 from seqtok import Ragged, Texts
 
 from . import block
-from .block import Block, Dialect, FileError, too_long
+from .block import Block, Dialect, too_long
 from .lines import Array, Lines, first_words, gather, sequences
 
 _END = b"\n>\n"  # closes a chunk's last record
@@ -75,31 +75,28 @@ def _cut(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool, bool]]:
             carry, mid_line = b"-", True
         elif len(carry) > block.MAX_HEADER:
             if carry[carry.rfind(b"\n") + 1 :].lstrip()[:1] in b">;#!":
-                raise FileError(f"a header is longer than the limit of {block.MAX_HEADER:,} bytes.")
+                raise too_long("a header", block.MAX_HEADER)
             yield carry + _END, False, False
             carry, mid_line = b"-", True
     yield carry + _END, True, mid_line
 
 
 def read_fasta(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Block]:
-    count, room = 0, bytes(dialect.room)
+    room = bytes(dialect.room)
     name, growing = "", None  # a record that is longer than a chunk
     for piece, whole, mid_line in _cut(chunks):
         lead, rows, (data, starts, nexts) = _parse(piece, dialect)
         if growing is not None:
             growing += lead[mid_line:].tobytes().replace(b" ", b"")
-            if len(growing) > block.MAX_RECORD + len(room):
-                raise too_long("record", block.MAX_RECORD, count)
             if whole or len(rows):
                 yield _long_record(name, growing, room)
-                count, growing = count + 1, None
+                growing = None
         if len(rows) and not whole:
             name = first_words(data, starts[-1:], nexts[-1:])[0]
             growing = bytearray(room) + rows[-1].data
             rows = Ragged.view(rows.data, rows.starts[:-1], rows.lengths[:-1]).copy()
         if size := len(rows):
             yield Block(sequences(rows), partial(first_words, data, starts[:size], nexts[:size]))
-            count += size
 
 
 def _long_record(name: str, sequence: bytearray, room: bytes) -> Block:

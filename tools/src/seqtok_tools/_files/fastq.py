@@ -34,9 +34,9 @@ def read_fastq(chunks: Iterable[bytes], dialect: Dialect, preamble: int = 0) -> 
             yield found
             count += len(found.inputs)
         if len(rest) > block.MAX_HEADER and b"\n" not in rest[: block.MAX_HEADER]:
-            raise too_long("header", block.MAX_HEADER, count)
+            raise too_long("its header", block.MAX_HEADER, count)
         if len(rest) > 2 * block.MAX_RECORD:
-            raise too_long("record", block.MAX_RECORD, count)
+            raise too_long("it", block.MAX_RECORD, count)
         # A long record is looked at again only when twice as much of it has come.
         waiting, size, wanted = [rest], len(rest), 2 * len(rest)
 

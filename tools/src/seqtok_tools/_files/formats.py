@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from seqtok import OptionError
@@ -16,7 +17,7 @@ from .columns import is_sequence, names_a_sequence
 from .fasta import read_a3m, read_fasta
 from .fastq import read_fastq
 from .plain import read_lines
-from .stream import Input, as_input, chunks, head
+from .stream import Input, as_input, chunks, head, within_limit
 from .tables import DELIMITERS, read_delimited, read_parquet
 
 FORMATS = ("fasta", "fastq", "a3m", "csv", "tsv", "parquet", "lines")
@@ -107,7 +108,8 @@ def blocks(
         if progress:
             progress(source.size)
         return
-    content = chunks(source, format.bare_returns, progress)
+    opener = b">" if format.name in ("fasta", "a3m") else b"\n"
+    content = within_limit(partial(chunks, source, format.bare_returns), opener, progress=progress)
     if format.name in ("csv", "tsv"):
         yield from read_delimited(content, dialect, format.column)
     elif format.name == "fastq":

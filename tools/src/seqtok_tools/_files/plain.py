@@ -10,8 +10,7 @@ import numpy as np
 
 from seqtok import Ragged, Texts
 
-from . import block
-from .block import Block, Dialect, FileError, too_long
+from .block import Block, Dialect, FileError
 from .lines import Lines, gather, sequences
 
 
@@ -24,8 +23,6 @@ def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytearray]:
         if cut:
             yield pending
             pending = bytearray(chunk[cut:])
-        elif len(pending) > block.MAX_RECORD:
-            raise too_long("line", block.MAX_RECORD, None)
 
 
 def numbers(first: int, count: int) -> Texts:

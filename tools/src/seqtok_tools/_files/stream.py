@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 from xopen import xopen
 
 from . import block
-from .block import FileError
+from .block import FileError, too_long
 
 BOM = b"\xef\xbb\xbf"
 _BGZF_START = b"\x1f\x8b\x08\x04"
@@ -104,6 +104,30 @@ def chunks(
                     done = now
                 chunk = chunk if number else chunk.removeprefix(BOM)
                 yield chunk.replace(b"\r", b"\n") if bare_returns else chunk
+
+
+def within_limit(
+    content: Callable[..., Iterator[bytes]], opener: bytes, **options: Any
+) -> Iterator[bytes]:
+    """The chunks of ``content``, unless a record is too long. A record starts with ``opener``.
+
+    When one turns out to be large, all are first measured in a pass that holds none of them.
+    """
+    measured = False
+    for chunk, length in _with_record_length(content(**options), opener):
+        if length > block.MAX_RECORD // 32 and not measured:
+            measured = True
+            if any(n > block.MAX_RECORD for _, n in _with_record_length(content(), opener)):
+                raise too_long("a record", block.MAX_RECORD)
+        yield chunk
+
+
+def _with_record_length(content: Iterator[bytes], opener: bytes) -> Iterator[tuple[bytes, int]]:
+    length = 0
+    for chunk in content:
+        at = chunk.rfind(opener)
+        length = length + len(chunk) if at < 0 else len(chunk) - at
+        yield chunk, length
 
 
 def _plain(raw: BinaryIO, source: Input) -> Iterator[bytes]:
