@@ -71,3 +71,8 @@ def warn_length(name: str, limit: int) -> None:
         LengthWarning,
         stacklevel=level,
     )
+
+
+# Tracebacks and pickles name these as users import them.
+for _public in (SeqtokError, *SeqtokError.__subclasses__(), LengthWarning):
+    _public.__module__ = "seqtok"

@@ -1,0 +1,88 @@
+"""Runs the examples in the manual and in examples/. test_packaging.py runs the `sh` blocks."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import seqtok
+from support import ROOT, SEQTOK, fasta, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(SEQTOK).parent}{os.pathsep}{os.environ['PATH']}")
+    return tmp_path
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "(?:pycon|console)")],
+    ids=lambda page: page.name,
+)
+def test_examples_give_what_they_show(page):
+    for block in blocks(page, "console"):
+        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
+            done = subprocess.run(command, shell=True, capture_output=True, text=True, check=True)
+            assert doctest.OutputChecker().check_output(shown, done.stdout, doctest.ELLIPSIS), (
+                done.stdout
+            )
+    test = doctest.DocTestParser().get_doctest(
+        "".join(blocks(page, "pycon")), {}, page.name, None, 0
+    )
+    assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_tokenizer_and_spec_field_is_documented():
+    for page, names in (
+        ("tokenizers", seqtok.available()),
+        ("plugin-reference", seqtok.get("esm2").spec.to_dict()),
+    ):
+        text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+        assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def example(*arguments):
+    return subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, check=True
+    ).stdout
+
+
+def test_embed(folder):
+    (folder / "long.fasta").write_text(fasta(["MKTAY" * 300, "MK"]))
+    assert "1500 residues in 2 windows" in example("examples/embed.py", "long.fasta", "out.npz")
+    assert np.load("out.npz")["embeddings"].shape == (2, 320)
+
+
+def test_scan(folder):
+    assert example("examples/scan.py", "examples/proteins.fasta", "map.png").startswith(
+        "1520 variants"
+    )
+    assert (folder / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.usefixtures("folder")
+def test_train():
+    run("encode", "esm2", "examples/proteins.fasta", "-o", "corpus")
+    assert re.search(r"epoch 1: loss \d\.", example("examples/train.py", "corpus"))

@@ -1,0 +1,100 @@
+"""Follows the manual's install commands, in fresh environments, and works outside the clone."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import venv
+
+import pytest
+
+from support import ROOT
+
+pytestmark = pytest.mark.packaging
+INSTALL = [
+    line
+    for block in re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/install.md").read_text("utf-8"))
+    for line in ([block] if "pip wheel" in block else block.splitlines())
+]
+ALONE = {
+    "esm": ("'esm2'", "'MK'", [0, 20, 15, 2]),
+    "glm2": ("'glm2'", "'AC'", [33, 29, 31]),
+    "amplify": ("'amplify'", "'MK'", [3, 22, 17, 4]),
+    "magicbert": ("'magicbert', source=['Island']", "['island']", [2, 5, 3]),
+    "text": ("'text', source='google-bert/bert-base-uncased'", "'hello'", [101, 7592, 102]),
+    "protein": ("'protbert'", "'MK'", [2, 21, 12, 3]),
+    "nucleotide": ("'nt-v2'", "'ACGTAC'", [3, 728]),
+}
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clone") / "seqtok"
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "dist", "__pycache__")
+    )
+    return folder
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs commands in a new environment, by default in an empty folder."""
+    venv.create(tmp_path / "env", with_pip=True)
+    (tmp_path / "work").mkdir()
+    path = f"{tmp_path / 'env' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+    def run(commands, cwd=tmp_path / "work", **variables):
+        environment = os.environ | {"PATH": path, "URL": ROOT.as_uri(), **variables}
+        done = subprocess.run(
+            ["bash", "-ec", commands], cwd=cwd, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.mark.parametrize("commands", INSTALL)
+def test_each_way_of_installing_does_the_main_job(shell, clone, commands):
+    shell(commands, clone)
+    assert (
+        shell("python -c \"import seqtok; print(seqtok.get('esm2').encode('MK'))\"")
+        == "[0, 20, 15, 2]\n"
+    )
+    if "subdirectory" not in commands:
+        counts = json.loads(
+            shell(f"seqtok encode esm2 '{clone}/examples/proteins.fasta' -o out --json")
+        )
+        assert (counts["records"], counts["residues"]) == (4, 571)
+
+
+def test_each_plugin_works_with_the_core_alone(shell, clone):
+    shell("pip install ./core", clone)
+    core = set(shell("pip freeze").splitlines())
+    for plugin, (arguments, text, ids) in ALONE.items():
+        shell(f"pip install ./core ./plugins/{plugin}", clone)
+        code = f"import seqtok; seqtok.testing.check_plugin({arguments})"
+        code += f"; print(seqtok.get({arguments}).encode({text}))"
+        assert json.loads(shell('python -c "$CODE"', CODE=code)) == ids
+        added = (re.split("[ =]", line)[0] for line in set(shell("pip freeze").splitlines()) - core)
+        shell(f"pip uninstall -y {' '.join(added)}")
+
+
+def test_the_example_plugin(shell, clone):
+    shell("pip install ./core ./examples/seqtok-methyl pytest", clone)
+    assert "2 passed" in shell(f"cp '{clone}/examples/seqtok-methyl/test_methyl.py' . && pytest")
+
+
+def test_the_tutorial_word_for_word(shell, clone, tmp_path):
+    page = (ROOT / "docs/plugin-tutorial.md").read_text("utf-8")
+    for name, content in re.findall(r"(?s)Write `([\w.]+)`:\n\n```\w+\n(.*?)```", page):
+        (tmp_path / "work" / name).write_text(content)
+    (commands,) = re.findall(r"(?s)```sh\n(.*?)```", page)
+    assert "2 passed" in shell(commands, SEQTOK=str(clone))
+
+
+def test_the_demo_runs_twice_without_torch(shell, clone):
+    for _ in range(2):
+        assert ">ubiquitin\nMQIFVKTLTG" in shell("make demo", clone)
+    assert "torch" not in shell(".venv-demo/bin/pip freeze", clone)
