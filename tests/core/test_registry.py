@@ -109,3 +109,23 @@ def test_a_plugin_can_vary_another(register):
 
     tok = seqtok.get(register(Rare()))
     assert tok.encode("Jjψ") == tok(["Jjψ"]).input_ids[0] == [0, 4, 4, 24, 2]
+
+
+def test_an_override_may_write_to_the_ids_it_is_given(register):
+    class InPlace:
+        @seqtok.hookimpl
+        def seqtok_spec(self, name):
+            return seqtok.get("esm2").spec.replace(name=name)
+
+        @seqtok.hookimpl
+        def seqtok_encoder(self, encode):
+            def m_to_x(texts):
+                rows = encode(texts)
+                rows.ids[rows.ids == 20] = 24
+                return rows
+
+            return m_to_x
+
+    tok = seqtok.get(register(InPlace()))
+    assert tok(["MK", "M*"]).input_ids == [[0, 24, 15, 2], [0, 24, 2]]
+    assert tok.encode("M") == [0, 24, 2]

@@ -119,12 +119,15 @@ class Ragged:
 
     def _flatten(self) -> tuple[Array, Array]:
         if self._flat is None:
-            rows = self if len(self) == 1 or (self.tight and not self.room) else self.copy()
-            first, end = (rows.starts.item(0), rows._end()) if len(rows) else (0, 0)
-            offsets = np.empty(len(rows) + 1, np.int64)
-            np.subtract(rows.starts, first, out=offsets[:-1])
+            if len(self) != 1 and (self.room or not self.tight):
+                # Close the gaps for good, so that writing to `ids` changes the rows.
+                closed = self.copy()
+                self.data, self.starts, self.room, self.tight = closed.data, closed.starts, 0, True
+            first, end = (self.starts.item(0), self._end()) if len(self) else (0, 0)
+            offsets = np.empty(len(self) + 1, np.int64)
+            np.subtract(self.starts, first, out=offsets[:-1])
             offsets[-1] = end - first
-            self._flat = rows.data[first:end], offsets
+            self._flat = self.data[first:end], offsets
         return self._flat
 
     @property

@@ -154,6 +154,8 @@ def begin(
         if is_own:
             reading = Reading(tok, None, settings.skip_invalid)
             return reading, reading.blocks(source, progress)
+        if tok.spec.kind == "names":
+            raise FileError(f"{tok.name} takes lists of names, and reads only its own formats.")
         dialect = Dialect.of(tok.spec)
         format = sniff(source, dialect, settings.format, settings.column)
         found = blocks(source, format, dialect, progress)

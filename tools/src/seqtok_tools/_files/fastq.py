@@ -47,7 +47,7 @@ def _four_lines_each(text: bytes, room: int) -> tuple[Block | None, int]:
     whole = len(starts) // 4 * 4
     lengths, firsts = (ends - starts)[:whole], data[starts[:whole]]
     plain = (firsts[::4] == 64) & (firsts[2::4] == 43) & (lengths[1::4] == lengths[3::4])
-    plain &= firsts[1::4] >= 65
+    plain &= (firsts[1::4] >= 65) | (lengths[1::4] == 0)
     count = len(plain) if plain.all() else int(plain.argmin())
     if not count:
         return None, 0
