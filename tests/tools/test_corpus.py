@@ -148,3 +148,10 @@ def test_a_bad_manifest_is_an_error(corpus, change, message):
         (corpus.path / "manifest.json").write_text(json.dumps(corpus.manifest | change))
     with pytest.raises(st.CorpusError, match=message):
         st.Corpus(corpus.path)
+
+
+def test_an_empty_input_is_an_error_that_leaves_the_folder_free(source, tmp_path):
+    (tmp_path / "empty").touch()
+    with pytest.raises(st.FileError, match="no records"):
+        st.encode_corpus(esm, tmp_path / "empty", tmp_path / "out")
+    assert len(st.encode_corpus(esm, source, tmp_path / "out")) == 300

@@ -301,3 +301,35 @@ def test_damage_gives_only_our_own_errors(tmp_path_factory, text, edits):
     except st.FileError:
         return
     assert rows.tolist() == seqtok.get("esm2", invalid="unk")(seqs).input_ids
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        (
+            "id,cdr3,antigen\na,CASSL,pp65\nb,CASSF,matrix protein\n",
+            [("a", "CASSL"), ("b", "CASSF")],
+        ),
+        (",cdr3,antigen\n0,CASSL,matrix protein\n1,CASSF,pp65\n", [("1", "CASSL"), ("2", "CASSF")]),
+        ("sequence,count\nMKTAY,1\nTotal,1\n", [("1", "MKTAY")]),
+        ("id,sequence,mass\n,aa,kDa\na,NAN,1\n", [("a", "NAN")]),
+        ("ID,TRANSLATION,LEN\na,MKTAYIAKQR,10\n", [("a", "MKTAYIAKQR")]),
+        ('id\tname\tsequence\na\t"odd\tMKT\nb\t5"\t"MKW"\n', [("a", "MKT"), ("b", "MKW")]),
+    ],
+)
+def test_headers_totals_and_quotes_are_told_from_data(write, text, wanted):
+    assert list(st.read(write(text))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,sequence\na,MK\nb,nan\n", "record 2: its sequence is missing"),
+        ("insulin MKTAYIAKQR\nactin MKWVLEP\n", "start with names"),
+        ("CLUSTAL W\n\nalpha MKTLE-A\n", "Clustal"),
+        (">P1;CRAB\ndescription here\nMKT*\n", "PIR"),
+    ],
+)
+def test_words_are_not_read_as_residues(write, text, message):
+    with pytest.raises(st.FileError, match=message):
+        list(st.read(write(text)))

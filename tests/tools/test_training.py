@@ -140,7 +140,15 @@ def test_epochs_differ_and_an_item_must_fit():
         st.length_batches([5, 500], 100)
 
 
-def test_padding_on_a_real_proteome(sample):
+@pytest.mark.parametrize("budget", [8192, 16384, 65536])
+def test_padding_on_a_real_proteome(sample, budget):
     lengths = st.encode_file(esm, sample("protein/proteome_HG003687.faa.gz")).lengths
-    padded = sum(len(batch) * lengths[batch].max() for batch in st.length_batches(lengths, 16384))
+    padded = sum(len(batch) * lengths[batch].max() for batch in st.length_batches(lengths, budget))
     assert padded - lengths.sum() < 0.05 * lengths.sum()
+
+
+def test_pairs_keep_their_structure_or_are_refused():
+    bert, collate = tokenizer("text"), st.MaskingCollator(tokenizer("text"))
+    assert collate([("a b", "c")]).token_type_ids.tolist() == [[0, 0, 0, 0, 1, 1]]
+    with pytest.raises(seqtok.InvalidInputError, match="tuples"):
+        collate([bert("a b", "c")])

@@ -36,6 +36,7 @@ def test_batches_and_scores():
         ("dnabert-6", "ACGTACGT", "T4A", "ACGAACGT"),
         ("calm", "ATGGCT", "G4T", "ATGTCT"),
         ("saprot", "MaKv", "K2W", "MaWv"),
+        ("esm2", "M JT", "J2A", "MAT"),
         ("prott5", "MK", "K2W", "MW"),
     ],
 )

@@ -78,7 +78,8 @@ def claim(folder: Path, key: str, job: dict[str, Any], overwrite: bool) -> Path:
 
 
 def _has_progress(folder: Path) -> bool:
-    return any((folder / WORK).glob("*/*.json"))
+    notes = map(read_json, (folder / WORK).glob("*/*.json"))
+    return any(note and any(note["seen"]) for note in notes)
 
 
 def _remove_work(folder: Path) -> None:

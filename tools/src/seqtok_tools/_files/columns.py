@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from .block import FileError
 
 _SEQUENCE_NAME = re.compile(
-    r"(.*[ _.-])?(aa|nt|dna|rna)?(seq|sequence|sequenz|peptide|protein|dna|rna)s?", re.IGNORECASE
+    r"(.*[ _.-])?(aa|nt|dna|rna)?(seq|sequence|sequenz|peptide|translation|protein|dna|rna)s?",
+    re.IGNORECASE,
 )
 _ID_NAMES = ("id", "identifier", "accession", "entry", "seq_id", "sequence_id", "name", "header")
 _LETTERS = re.compile(r"[A-Za-z*.#|<>+\s-]+")
@@ -16,11 +17,7 @@ _UNMISTAKABLE = re.compile(r"[A-Z*.|-]+|[acgtun]+|[A-Za-z*.#|<>+-]{20,}|([A-Z]{1
 
 
 def names_a_sequence(cell: str) -> bool:
-    return len(cell) < 60 and bool(_SEQUENCE_NAME.fullmatch(cell.strip())) and not _is_long(cell)
-
-
-def _is_long(cell: str) -> bool:
-    return len(cell) > 10 and cell.isalpha() and cell.isupper()
+    return len(cell) < 60 and bool(_SEQUENCE_NAME.fullmatch(cell.strip()))
 
 
 def is_sequence(cell: str) -> bool:

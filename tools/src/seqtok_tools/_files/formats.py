@@ -23,7 +23,11 @@ from .tables import DELIMITERS, read_delimited, read_parquet
 FORMATS = ("fasta", "fastq", "a3m", "csv", "tsv", "parquet", "lines")
 _HEADER = re.compile(rb"(?m)^[ \t]*([>@])")
 _RECORD = re.compile(rb"\A\s*[>@].*\n[A-Za-z*-]+\r?(\n|\Z)")
+_NAMED_LINE = re.compile(r"\S*[efijlopqz]\S* +[A-Z*.-]{3,}")
 _FOREIGN = {
+    rb"\A\s*(CLUSTAL|MUSCLE |# STOCKHOLM|#NEXUS|>(P1|F1|DL|DC|RL|RC);)": (
+        "a Clustal, Stockholm, NEXUS or PIR file. Convert it to FASTA"
+    ),
     rb"\A(\xff\xfe|\xfe\xff)": "UTF-16 text. Save it as UTF-8",
     rb"\APK\x03\x04": "a ZIP archive or a spreadsheet. Unpack it, or save it as CSV",
     rb"\A[^\0]{0,200}\0[^\0]{0,200}\0": "not a text file or a Parquet file",
@@ -96,6 +100,12 @@ def _by_content(start: bytes, suffixes: set[str], dialect: Dialect, has_column: 
     lines = [line.strip() for line in start.decode(errors="replace").splitlines()[:100]]
     lines = [line for line in lines if line and line[0] not in ";#!"]
     delimited = sum(any(mark in line for mark in DELIMITERS) for line in lines)
+    if not delimited and 2 * sum(bool(_NAMED_LINE.fullmatch(line[:1000])) for line in lines) > len(
+        lines
+    ):
+        raise FileError(
+            "its lines seem to start with names. Save it as FASTA, or as CSV with a header."
+        )
     titled = bool(lines) and names_a_sequence(lines[0]) and not lines[0].isupper()
     return "csv" if has_column or titled or 2 * delimited > len(lines) else "lines"
 

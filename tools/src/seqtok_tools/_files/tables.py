@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -17,6 +18,8 @@ from .plain import numbers, whole_lines
 
 DELIMITERS = "\t,;"
 _SAMPLE_ROWS = 100
+_UNIT = re.compile(r"|aa|nt|bp|[(\[].*[)\]]")
+_MISSING = {"nan", "NaN", "None", "null", "NULL", "N/A", "#N/A", "<NA>"}  # NA and NAN are peptides
 _TOTALS = ("total", "totals", "sum", "mean", "average")
 
 
@@ -32,7 +35,8 @@ def _delimiter(lines: list[str]) -> str:
     """The one that gives the most rows the same number of cells, above one."""
 
     def agreement(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(row) for row in csv.reader(lines, delimiter=delimiter) if len(row) > 1)
+        rows = _cells(lines, "\t") if delimiter == "\t" else csv.reader(lines, delimiter=delimiter)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
     return max(DELIMITERS, key=agreement)
@@ -43,14 +47,34 @@ def _header_row(rows: list[list[str]], column: str | None) -> int:
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(filled[::-1]).most_common(1)[0][0]
     full = [i for i, count in enumerate(filled) if count >= min(usual, 2)]
+    first = next(i for i in full if filled[i] >= usual - 1)
     for i, row in enumerate(rows):
         if column is not None and column.strip().lower() in (cell.strip().lower() for cell in row):
             return i
-        if column is None and i in full and any(map(names_a_sequence, row)):
+        if (
+            column is None
+            and i > first
+            and any(len(c) > 4 and is_sequence(c) and not names_a_sequence(c) for c in row)
+        ):
+            break  # the data has begun, and a cell such as "matrix protein" is not a column's name
+        widest = filled[i] > max(filled[:i], default=0)
+        if column is None and i in full and widest and any(map(names_a_sequence, row)):
             return i
-        if any(len(cell) >= 20 and is_sequence(cell) for cell in row):
-            break  # the data has begun
-    return next(i for i in full if filled[i] >= usual - 1)
+    return first
+
+
+def _cells(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    if delimiter != "\t":
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    return map(_tabbed, lines)
+
+
+def _tabbed(line: str) -> list[str]:
+    """Most programs write tabs with no quoting, so a stray quote must not join two rows."""
+    try:
+        return next(csv.reader([line], delimiter="\t", strict=True))
+    except csv.Error:
+        return line.rstrip("\r\n").split("\t")
 
 
 def read_delimited(
@@ -61,9 +85,7 @@ def read_delimited(
     lines = chain.from_iterable(texts)
     opening = list(islice(lines, _SAMPLE_ROWS))
     try:
-        reader = csv.reader(
-            chain(opening, lines), delimiter=_delimiter(opening), skipinitialspace=True, strict=True
-        )
+        reader = _cells(chain(opening, lines), _delimiter(opening))
         rows = (row for row in reader if any(map(str.strip, row)) and not _is_comment(row, dialect))
         yield from _read_rows(rows, dialect, column)
     except csv.Error as error:
@@ -83,7 +105,7 @@ def _read_rows(rows: Iterator[list[str]], dialect: Dialect, column: str | None) 
     columns = [[row[i] for row in sample or [header] if i < len(row)] for i in range(len(names))]
     chosen = sequence_column(names, columns, column)
     ids_at, title = id_column(names, chosen), names[chosen]
-    if column is None and is_sequence(title) and not names_a_sequence(title):
+    if column is None and ids_at is None and is_sequence(title) and not names_a_sequence(title):
         if len(title) < 10:
             raise FileError(
                 f"{title!r} could be a header or a sequence. Add a header, or pass column=."
@@ -91,7 +113,6 @@ def _read_rows(rows: Iterator[list[str]], dialect: Dialect, column: str | None) 
         sample, header, ids_at = [header, *sample], [], 0 if chosen else None
     width = max(i for i, name in enumerate(names) if name or i == chosen) + 1
 
-    not_records = _TOTALS if ids_at is None else (*_TOTALS, "")  # with no id, a row of units
     count, size = 0, 0
     ids: list[str] = []
     cells: list[str | None] = []
@@ -101,11 +122,14 @@ def _read_rows(rows: Iterator[list[str]], dialect: Dialect, column: str | None) 
             raise FileError(problem, index=count + len(cells))
         if row == header:  # of a second table, joined on
             continue
-        if not row[chosen].strip() and row[ids_at or 0].strip().lower() in not_records:
+        label, cell = row[ids_at or 0].strip(), row[chosen].strip()
+        if label.lower() in _TOTALS and (not cell or cell.istitle()):
             continue
-        ids.append(row[ids_at or 0].strip())
-        cells.append(row[chosen])
-        size += len(row[chosen]) + 64
+        if not label and ids_at is not None and _UNIT.fullmatch(cell):
+            continue
+        ids.append(label)
+        cells.append(None if cell in _MISSING else cell)
+        size += len(cell) + 64
         if size > block.BLOCK_BYTES:
             yield _block(count, None if ids_at is None else ids, cells, dialect)
             count, size, ids, cells = count + len(cells), 0, [], []

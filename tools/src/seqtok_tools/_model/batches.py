@@ -13,7 +13,9 @@ import seqtok
 
 from .arrays import Array
 
-_PADDING_SHARE = 0.04  # of the budget: a batch ends early rather than waste more
+# A batch ends early rather than pad by more than this share of its tokens, or a quarter of this
+# share of the budget if that is more.
+_PADDING_SHARE = 0.04
 
 
 def _cuts(lengths: Array, max_tokens: int) -> list[int]:
@@ -22,8 +24,9 @@ def _cuts(lengths: Array, max_tokens: int) -> list[int]:
     while cuts[-1] < len(lengths):
         longest = int(lengths[cuts[-1]])
         candidates = lengths[cuts[-1] : cuts[-1] + max_tokens // max(longest, 1)]
-        padding = (longest - candidates).cumsum()
-        cuts.append(cuts[-1] + int(padding.searchsorted(_PADDING_SHARE * max_tokens, "right")))
+        allowed = _PADDING_SHARE * np.maximum(candidates.cumsum(), max_tokens / 4)
+        too_much = np.append((longest - candidates).cumsum() > allowed, True)
+        cuts.append(cuts[-1] + int(too_much.argmax()))
     return cuts
 
 

@@ -91,7 +91,7 @@ class MaskingCollator:
         if self._max_length is not None:
             crop = {"truncation": True, "max_length": self._max_length, "truncation_side": "random"}
             options = {**options, **crop, "seed": rng}
-        rows = self._encoded_rows(items := list(items))
+        rows = self._encoded_rows(items := [items] if isinstance(items, str) else list(items))
         batch = self._tok(items, **options) if rows is None else self._tok.collate(rows, **options)
         batch["labels"] = self._mask(batch["input_ids"], rng)
         return seqtok.Batch({key: torch.from_numpy(value) for key, value in batch.items()})
@@ -107,7 +107,7 @@ class MaskingCollator:
         elif not any(np.asarray(item[:1]).dtype.kind in "iu" for item in items):
             return None
         spec = self._tok.spec
-        arrays = [np.asarray(item) for item in items]
+        arrays = [np.ravel(item) for item in items]
         ids = np.concatenate([array for array in arrays if array.size] or [np.empty(0, int)])
         lengths = np.fromiter(map(len, arrays), np.int64)
         if (
@@ -121,7 +121,12 @@ class MaskingCollator:
             starts, lengths = starts + found, lengths - found
         for i in reversed(spec.single.tail if len(ids) else ()):
             lengths -= (ids[starts + lengths - 1] == i) & (lengths > 0)
-        return Ragged.view(ids, starts, lengths)
+        rows = Ragged.view(ids, starts, lengths)
+        if spec.pair and spec.single.tail and spec.single.tail[-1] in rows.ids:
+            raise seqtok.InvalidInputError(
+                "A row is an encoded pair. Pass pairs as tuples of two texts."
+            )
+        return rows
 
     def _mask(self, ids: Array, rng: np.random.Generator) -> Array:
         """Mask ``ids`` in place, and give the labels."""

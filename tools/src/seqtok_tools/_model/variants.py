@@ -46,8 +46,21 @@ class _WildType:
             for place in range(width * (token not in special)):
                 self.homes[first + place].append((at, place))
                 self.letters[first + place] = self.plain(spec.spell(token)[place])
+        if (
+            isinstance(text, str)
+            and spec.k == 1
+            and (spec.aliases or "?" in self.letters)
+            and spec.kind != "mixed"
+        ):
+            self._as_typed(tok, text)
         self._ids_by_spelling = {spec.spell(token): i for token, i in spec.vocab.items()}
         self._ids_by_spelling |= {alias: spec.vocab[token] for alias, token in spec.aliases.items()}
+
+    def _as_typed(self, tok: seqtok.Tokenizer, text: str) -> None:
+        """Take the letters from the text, where tokens such as ``<unk>`` do not show them."""
+        starts, tokens = tok.spans(text)[0], self.spec.widths[self.ids].nonzero()[0].tolist()
+        self.homes = [[(at, 0)] for at in tokens]
+        self.letters = [self.plain(text[starts[at]]) for at in tokens]
 
     def plain(self, letter: str) -> str:
         """A letter in upper case, and with T for U among nucleotides."""
@@ -58,6 +71,8 @@ class _WildType:
     def rewritten(self, i: int, place: int, letter: str) -> int | None:
         """The id of token ``i`` with one letter changed, if the model has it."""
         old = self.spec.spell(self.spec.tokens[i])
+        if i == self.spec.id_of("unk"):
+            old = self.spec.unknown_as or "X"
         letter = self.plain(letter)
         nucleotide = self.spec.kind in ("dna", "rna") or old[place].islower()
         for form in "TU" if nucleotide and letter in "TU" else letter:
@@ -198,5 +213,6 @@ def variants(
         raise seqtok.OptionError(f"{tok.spec.name} has no residues to substitute.")
     if return_tensors not in ("pt", "np"):
         raise seqtok.OptionError("return_tensors must be 'pt' or 'np'.")
+    tok = tok if isinstance(tok, seqtok.Tokenizer) else seqtok.convert(tok)
     names = [variants] if isinstance(variants, str) else list(variants)
     return Variants(tok, wild_type, names, first, return_tensors=return_tensors, device=device)
