@@ -78,3 +78,16 @@ def test_real_decks_resolve(sample, name, sizes):
     assert (len(tok.card_token_ids()), list(map(len, sections))) == (33_012, sizes)
     names = [name for section in sections for name in section]
     assert all(card.startswith(name) for name, card in zip(names, tok.tokenize(names), strict=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1x Urza (mh1) 1 [Commander{top}]\n99x Island [Tokens]\n1x Negate [Sideboard]",
+        "99 Island\n\nSIDEBOARD:\n1 Negate\n\n1 Urza",
+        "// Commander\n1 Urza\n// Lands\n99 Island\n// Sideboard\n1 Negate",
+        "1 Urza *CMDR*\n99 Island\n\n1 Negate",
+    ],
+)
+def test_ways_to_mark_a_commander(read, text):
+    assert read(text) == Deck(commander=["Urza"], main=["Island"] * 99, sideboard=["Negate"])

@@ -134,3 +134,24 @@ def test_genbank_and_gff3_agree_but_for_literal_starts(sample):
     # The thirteenth that GenBank does not start with M runs off the contig, and has no start codon.
     assert [b[1][0] for a, b in zip(genbank, gff3, strict=True) if a != b] == ["M"] * 12
     assert sum(len(text) for e, text in gff3 if e.kind == "cds") == 18_779
+
+
+@pytest.mark.parametrize(
+    ("locus", "name"),
+    [
+        ("NODE_1_cov_12.349 bp DNA linear", "NODE_1_cov_12.34"),
+        ("my plasmid 9 bp ds-DNA circular", "my plasmid"),
+    ],
+)
+def test_first_lines_as_programs_write_them(tmp_path, locus, name):
+    rest = genbank("ATGAAATAA", "CDS 1..9").partition("\n")[2]
+    contig = contig_of(tmp_path, f"LOCUS       {locus}\nACCESSION   .\nVERSION     .\n{rest}")
+    assert (contig.id, contig.text) == (name, "<+>MK")
+
+
+def test_exons_are_never_taken_for_genes(tmp_path):
+    exons = ("CDS 1 6 + 0 ID=a;Parent=t", "CDS 11 16 + 0 ID=b;Parent=t")
+    assert contig_of(tmp_path, gff(SPLICED, *exons)).text == "<+>MAK<+>gg"
+    assert contig_of(tmp_path, gff("ATGTAA", "CDS 1 6 + 0 pseudogene=unknown")).text == "<+>atgtaa"
+    with pytest.raises(seqtok.InvalidInputError, match="GTF"):
+        contig_of(tmp_path, gff(SPLICED, *exons).replace("ID=a;", 'transcript_id "t";'))

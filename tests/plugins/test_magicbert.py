@@ -98,3 +98,7 @@ def test_a_large_batch_reads_every_name_as_one_deck_would(odd):
     for near in ("", "Island\0", "Islan", max(CARDS, key=len)[:32]):
         with pytest.raises(seqtok.InvalidInputError, match="index 12"):
             cards([*decks, [near]])
+
+
+def test_a_set_of_names_gives_the_same_ids_in_every_process():
+    assert seqtok.get("magicbert", source=set(CARDS)).spec.tokens[5:] == tuple(sorted(CARDS))

@@ -151,3 +151,20 @@ def test_training_on_fasta_sees_only_sequences(tmp_path, recipe):
 def test_a_mistyped_file_name_is_not_trained_on():
     with pytest.raises(FileNotFoundError):
         seqtok_text.train(["wiki.trian.txt"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.fq", "@r\nACGT\n+\n;;;;\n"), ("a.csv", "id,seq\na,ACGT\n")]
+)
+def test_other_sequence_files_are_not_trained_on_as_prose(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(seqtok.InvalidInputError, match="FASTQ or a table"):
+        seqtok_text.train(tmp_path / name)
+
+
+def test_tokens_empty_batches_and_random_crops():
+    tok = tokenizer("text")
+    assert tok.encode(tok.tokenize("unaffable cat")) == tok.encode("unaffable cat")
+    assert tok.to_hf()([])["input_ids"] == []
+    with pytest.raises(seqtok.OptionError, match="random"):
+        seqtok.convert(tok, truncation_side="random").to_hf()("a b c", max_length=3)

@@ -11,6 +11,8 @@ from typing import Any
 
 from ._genes import Annotated, Gene, Part, name_of, reading
 
+_LOCUS = re.compile(r"LOCUS(.*\d) ?bp\b(.*)")
+
 
 def read_genbank(path: Path) -> Iterator[Annotated]:
     # Records are cut apart here because Biopython only warns about a file that ends early.
@@ -31,17 +33,22 @@ def read_genbank(path: Path) -> Iterator[Annotated]:
 def _record(lines: list[str]) -> Annotated:
     from Bio import BiopythonWarning, SeqIO
 
+    # Biopython wants the first line in fixed columns, and programs write it every which way.
+    locus = _LOCUS.match(lines[0][:1000])
+    origin = next((i for i, line in enumerate(lines) if line.startswith("ORIGIN")), len(lines))
+    size = sum(len("".join(line.split()).lstrip("0123456789")) for line in lines[origin + 1 : -1])
+    if not locus or not size:
+        raise ValueError(f"{lines[0][:40]!r} has no bases. Download the record with its sequence")
+    if not locus[1].endswith(str(size)):
+        raise ValueError(f"{lines[0][:60]!r} has {size} bases, which is not what it states")
+    shape = "circular" if "circular" in locus[2].lower() else "linear"
+    first = f"LOCUS       {'x':<16} {size:>11} bp    DNA     {shape:<8} UNK 01-JAN-1980\n"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BiopythonWarning)
-        record = SeqIO.read(StringIO("".join(lines)), "genbank")
-    if not record.seq.defined:
-        raise ValueError(f"record {record.id!r} holds no sequence. Download it with its sequence")
-    stated = re.search(r"\s(\d+) bp", lines[0])
-    if stated and int(stated[1]) != len(record):
-        raise ValueError(
-            f"record {record.id!r} has {len(record)} bases, not the stated {stated[1]}"
-        )
-    found = Annotated(record.id, str(record.seq), record.annotations.get("topology") == "circular")
+        record = SeqIO.read(StringIO("".join([first, *lines[1:]])), "genbank")
+    if record.id.strip(".") in ("", "x", "unknown"):
+        record.id = locus[1].removesuffix(str(size)).strip()
+    found = Annotated(record.id, str(record.seq), shape == "circular")
     for feature in record.features:
         if feature.type == "CDS" and not {"pseudo", "pseudogene"} & feature.qualifiers.keys():
             found.genes.append(_gene(feature, record))

@@ -63,6 +63,8 @@ def _read_rows(file: TextIO) -> tuple[dict[str, list[_Row]], Iterator[str] | Non
                 row = _Row(kind, part, int(phase.replace(".", "0")), defaults | _notes(notes))
             except ValueError:
                 raise ValueError(f"line {number} is not nine tab-separated GFF3 fields") from None
+            if kind == "CDS" and 'transcript_id "' in notes:
+                raise ValueError(f"line {number} is GTF. Convert the file to GFF3")
             if kind == "CDS" and (strand not in ("+", "-") or not 0 <= part.start < part.end):
                 raise ValueError(
                     f"the CDS on line {number} has no strand, or ends before it starts"
@@ -98,14 +100,19 @@ def _ancestors(row: _Row, by_id: dict[str, list[_Row]]) -> list[_Row]:
     return parents + (by_id.get(parents[0].note("Parent"), []) if parents else [])
 
 
+def _is_pseudogene(row: _Row) -> bool:
+    marked = "pseudo" in row.notes and row.note("pseudo").lower() != "false"
+    return marked or "pseudo" in row.type or "pseudogene" in row.notes
+
+
 def _coding_groups(rows: list[_Row], by_id: dict[str, list[_Row]]) -> Iterator[list[_Row]]:
     """The rows of each protein: those of one transcript or, failing that, of one ID."""
     groups: dict[object, list[_Row]] = defaultdict(list)
     for number, row in enumerate(rows):
         family = [row, *_ancestors(row, by_id)] if row.type == "CDS" else []
-        if not family or any("pseudo" in r.type or r.note("pseudo") == "true" for r in family):
+        if not family or any(map(_is_pseudogene, family)):
             continue
-        spliced = len(family) > 1 and family[1].type in ("mRNA", "transcript")
+        spliced = family[1].type in ("mRNA", "transcript") if family[1:] else row.note("Parent")
         own = row.note("ID") or row.note("Parent") or number
         for key in row.notes["Parent"] if spliced else [own]:
             groups[key].append(row)

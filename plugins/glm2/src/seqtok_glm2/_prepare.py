@@ -6,6 +6,7 @@ import re
 import string
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import SupportsBytes
 
 import stringzilla as sz
 
@@ -33,12 +34,14 @@ def marker_of(strand: str) -> str:
     return f"<{strand}>"
 
 
-def prepare_dna_sequence(seq: str, strand: str = "+") -> str:
+def prepare_dna_sequence(seq: str | SupportsBytes, strand: str = "+") -> str:
     """Mark DNA or RNA and write it in lower case, with ``t`` for ``u``.
 
     Text that has a marker is left as it is. ``strand="-"`` does not reverse-complement.
     """
     marker = marker_of(strand)
+    if not isinstance(seq, str):  # bytes, or a Biopython Seq
+        seq = bytes(seq).decode()
     if _is_marked(seq):
         return seq
     return marker + _recase(seq, _LOWER.replace(b"u", b"t"))

@@ -28,7 +28,8 @@ _HEADING = re.compile(r"(?://|#)? ?([a-z ]+?):? ?(?:\(\d+\))?:?", re.IGNORECASE)
 _CARD = re.compile(
     r"""(?P<side>SB:\ ?)? (?P<count>[0-9]+)(?:\ ?[xX])?\ (?P<name>(?:(?!\ \([A-Z0-9]{2,8}\)).)+?)
     (?P<set>\ \((?:[A-Z0-9_]{2,8}|[a-z0-9_]{2,8})\)(?:\ [^\s*\[^\#]+)?)?  # not "Hazmat Suit (Used)"
-    (?:\ \*[A-Z]+\*)*  (?:\ \[(?P<categories>[^\]]*)\])?  (?:\ \^[^^]*\^)*  (?:\ \#.*)?""",
+    (?P<marks>(?:\ \*[A-Z]+\*)*)
+    (?:\ \[(?P<categories>[^\]]*)\])?  (?:\ \^[^^]*\^)*  (?:\ \#.*)?""",
     re.VERBOSE,
 )
 
@@ -66,7 +67,7 @@ def read_deck(path: str | PathLike[str]) -> Deck:
 
 def _build(entries: Iterator[_Entry], from_mtgo: bool) -> Deck:
     deck, total = Deck(), 0
-    sections = {**vars(deck), "outside": [], "after a blank": []}
+    sections = {**vars(deck), "outside": [], "after a blank": [], "after the sideboard": []}
     gap = ""
     for where, section, copies, name in entries:
         total += int(copies.lstrip("0")[:9] or 0)
@@ -79,9 +80,10 @@ def _build(entries: Iterator[_Entry], from_mtgo: bool) -> Deck:
     deck.sideboard += sections["after a blank"]
     if not deck.main and not deck.commander:
         raise ValueError("line 1: there is no card in the main deck.")
-    is_commander = len(deck.sideboard) in (1, 2) and len(deck.main) + len(deck.sideboard) == 100
-    if from_mtgo and is_commander and not deck.commander:
-        deck.commander, deck.sideboard = deck.sideboard, []
+    last = sections["after the sideboard"] or deck.sideboard
+    if from_mtgo and not deck.commander and len(last) in (1, 2) and len(deck.main + last) == 100:
+        deck.commander, last[:] = last[:], []
+    deck.sideboard += sections["after the sideboard"]
     return deck
 
 
@@ -111,6 +113,8 @@ def _text_entries(lines: list[str]) -> Iterator[_Entry]:
         if heading := _heading(line):
             section, after_card = heading, False
         elif line.startswith(("//", "#")) or (section == "about" and line.startswith("Name")):
+            if after_card and section in ("commander", "companion"):  # as in "// Lands"
+                section = "main"
             after_card = False
         elif len(line) <= _MAX_LINE and (card := _CARD.fullmatch(line)):
             if section == "about" or (gap > spacing and after_card):
@@ -120,6 +124,8 @@ def _text_entries(lines: list[str]) -> Iterator[_Entry]:
                     section = "main"
                 elif section == "main" and not explicit:
                     section = "after a blank"
+                elif section == "sideboard":
+                    section = "after the sideboard"
             after_card = True
             yield _Entry(where, _own_section(card) or section, card["count"], card["name"])
         else:
@@ -131,10 +137,14 @@ def _text_entries(lines: list[str]) -> Iterator[_Entry]:
 def _own_section(card: re.Match[str]) -> str | None:
     """The section that a line names itself. Archidekt goes by a card's first category."""
     first = (card["categories"] or "").split(",")[0]
-    section = _SECTIONS.get(first.partition("{")[0].strip().lower())
-    if card["side"] or section == "sideboard":
+    name = first.partition("{")[0].strip().lower()
+    if card["side"] or name == "sideboard":
         return "sideboard"
-    return "outside" if "{noDeck}" in first else section if section != "about" else None
+    if "*CMDR*" in card["marks"] or name == "commander":
+        return "commander"
+    if "{noDeck}" in first or name == "maybeboard":
+        return "outside"
+    return "companion" if name == "companion" else None
 
 
 def _xml_entries(text: str) -> Iterator[_Entry]:

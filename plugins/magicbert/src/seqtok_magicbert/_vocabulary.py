@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
+from typing import Any
 
 import seqtok
 
@@ -40,11 +41,12 @@ def _from_backend(source: seqtok.Source) -> seqtok.Spec | None:
 
 
 def _from_names(lines: Iterable[object], source: seqtok.Source) -> seqtok.Spec:
-    names = list(lines)
+    names: list[Any] = list(lines)
     if not all(isinstance(name, str) for name in names):
         raise seqtok.SourceError(
             f"Card names must all be text, and those of {source.label} are not."
         )
+    names = sorted(names) if isinstance(lines, Set) else names  # a set's order varies by process
     cards = [card for name in names if (card := str(name).strip())]
     if not cards or cards[0].startswith("{"):
         raise seqtok.SourceError(f"{source.label} is not a list of card names, one a line.")

@@ -80,6 +80,9 @@ def _is_fasta(path: Path) -> bool:
     lines = [line.strip() for line in islice(_lines(path), 50) if line[0] not in ";#!"]
     if not lines:
         raise seqtok.InvalidInputError(f"{path} has nothing to train on.")
+    is_fastq = lines[0].startswith("@") and any(line.startswith("+") for line in lines[2:])
+    if (is_fastq and _RESIDUES.fullmatch(lines[1])) or {".csv", ".tsv"} & {*path.suffixes}:
+        raise seqtok.InvalidInputError(f"{path} is FASTQ or a table. Train on FASTA or plain text.")
     headers = [i for i, line in enumerate(lines) if line.startswith(">")]
     body = [line for line in lines[headers[0] :] if line and line[0] != ">"] if headers else []
     return bool(body) and all(map(_RESIDUES.fullmatch, body))
