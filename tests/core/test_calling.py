@@ -261,3 +261,16 @@ def test_immutable_picklable_and_thread_safe():
     assert found == [[esm_ids(seq) for seq in seqs] for seqs in batches]
     assert pickle.dumps(fresh) == before
     assert pickle.loads(before)(["MK", ""], padding=True).input_ids[1] == [1, 1, 0, 2]
+
+
+def test_pad_keeps_labels_that_are_not_integers():
+    rows = [{**esm("M"), "labels": [0.5, 0.25, 1.5]}, {**esm(""), "labels": [0.75, 2.0]}]
+    assert esm.pad(rows, return_tensors="pt").labels.tolist() == [[0.5, 0.25, 1.5], [0.75, 2, -100]]
+
+
+def test_forms_that_transformers_takes():
+    assert esm(np.array("MK")).input_ids == esm_ids("MK")
+    assert esm.decode([20], clean_up_tokenization_spaces=False) == "M"
+    assert esm.to_hf().batch_decode([20, 15]) == ["MK"]
+    with pytest.raises(seqtok.OptionError, match="colour"):
+        esm.batch_decode([[20]], colour=1)

@@ -85,3 +85,15 @@ def test_a_folder_that_would_load_wrongly_is_not_saved(register, tmp_path):
     with pytest.raises(seqtok.OptionError, match="other ids"):
         seqtok.get(register(Plugin(WrongBackend))).save_pretrained(tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+class Elements:
+    @seqtok.hookimpl
+    def seqtok_spec(self, name):
+        return seqtok.Spec(name=name, kind="letters", tokens=[*"CNO", "Cl"])
+
+
+def test_an_alphabet_with_a_two_letter_token(register):
+    tok = seqtok.get(register(Elements()))
+    assert tok.encode("CClO") == tok.backend_tokenizer.encode("CClO").ids == [0, 3, 2]
+    assert seqtok.testing.check_plugin("mine") is None

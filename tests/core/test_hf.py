@@ -174,3 +174,14 @@ def test_spawned_dataloader_workers(hf):
     )
     found = [row[row != 1].tolist() for batch in loader for row in batch["input_ids"]]
     assert found == [esm_ids(seq) for seq in seqs]
+
+
+def test_an_added_letter_is_folded_and_saved_as_it_is_read(hf, tmp_path):
+    rna = tokenizer("rnafm").to_hf()
+    hf.add_tokens(["J"])
+    rna.add_tokens(["T"])
+    rna.save_pretrained(tmp_path)
+    assert hf.tokenize("Jj") == ["J", "J"]
+    assert (
+        rna.encode("TU") == tf.AutoTokenizer.from_pretrained(tmp_path).encode("TU") == [0, 25, 7, 2]
+    )

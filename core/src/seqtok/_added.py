@@ -47,7 +47,11 @@ class AddedTokens(Encoder):
         self._base = base
         cover = base.mask_token or base.unk_token or base.pad_token or base.spec.special_tokens[-1]
         self._cover, self._cover_id = base.spec.spell(cover), base.spec.vocab[cover]
-        added = sorted(spec.tokens[-spec.added :], key=len, reverse=True)
+        self._ids = {token: spec.vocab[token] for token in spec.tokens[-spec.added :]}
+        for token, i in list(self._ids.items()) if spec.fold_case and spec.kind != "mixed" else ():
+            if len(token) == 1 and token.swapcase() not in spec.vocab:
+                self._ids[token.swapcase()] = i
+        added = sorted(self._ids, key=len, reverse=True)
         self._covers = re.compile(f"(?i:{re.escape(self._cover)})")
         # The model's own longer tokens come first, so that an added letter is not found in them.
         own = [t for t in (*base.spec.special_tokens, *spec.markers) if t != cover and len(t) > 1]
@@ -86,7 +90,7 @@ class AddedTokens(Encoder):
             raise
         ids = rows.ids.astype(self.spec.dtype)
         words = (match[0] for text in batch for match in self._found(text))
-        known = [self.spec.vocab.get(word, self._cover_id) for word in words]
+        known = [self._ids.get(word, self._cover_id) for word in words]
         # An unknown token as the cover may also come from the text; offsets tell them apart.
         places = (ids == self._cover_id).nonzero()[0]
         if len(places) != len(known):

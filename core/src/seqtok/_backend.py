@@ -33,7 +33,10 @@ def compile_backend(spec: Spec) -> Tokenizer:
         # With no unknown token this model raises, where BPE would delete the symbol.
         backend = Tokenizer(models.WordLevel(vocab, unk_token=unk or "<no unknown token>"))
         if spec.is_sequence:
-            spelled = [re.escape(token) for token in spec.spellings if token in plain]
+            longer = sorted(
+                (token for token in plain if len(token) > 1), key=lambda t: (-len(t), t)
+            )
+            spelled = map(re.escape, longer)
             backend.pre_tokenizer = pre_tokenizers.Split(
                 Regex("|".join([*spelled, "."])), "isolated"
             )

@@ -52,6 +52,7 @@ def as_sides(text: Any, pair: Any, spec: Spec, words: bool) -> tuple[list[Any], 
 
 
 def _side(value: Any, words: bool) -> tuple[Sequence[Any], bool]:
+    value = value.item() if getattr(value, "ndim", 1) == 0 else value
     if type(value) is not list and is_text(value):
         return [[as_text(value)] if words else as_text(value)], True
     items = as_batch(value)

@@ -104,3 +104,12 @@ def flag(options: Mapping[str, Any], name: str, default: bool) -> bool:
     if not isinstance(value, bool):
         raise OptionError(f"{name} must be True or False, not {value!r}.")
     return value
+
+
+def check_decoding(
+    spec: Spec, /, clean_up_tokenization_spaces: bool | None = None, **unknown: Any
+) -> None:
+    """Sequences and names are decoded with no spaces to clean up."""
+    if unknown or (clean_up_tokenization_spaces and spec.kind == "text"):
+        name = next(iter(unknown), "clean_up_tokenization_spaces")
+        raise OptionError(f"{spec.name} does not take the option {name!r} when decoding.")

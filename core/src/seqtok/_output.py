@@ -66,7 +66,7 @@ class Output:
         """One value a token, padded with ``pad``."""
         if self._options.tensors:
             return self.widen(self._matrix(rows, pad))
-        return self._pad_lists(rows.tolist(), pad)
+        return self.pad_lists(rows.tolist(), pad)
 
     def _matrix(self, rows: Ragged, pad: int) -> Array:
         if self._full:
@@ -79,7 +79,7 @@ class Output:
             matrix = self._matrix(rows, 0)
             return self.widen(matrix.view(np.uint32).reshape(*matrix.shape, 2))
         pairs = list(iter_unpack("II", rows.ids.data))
-        return self._pad_lists([pairs[a:b] for a, b in pairwise(rows.offsets.tolist())], (0, 0))
+        return self.pad_lists([pairs[a:b] for a, b in pairwise(rows.offsets.tolist())], (0, 0))
 
     def widen(self, array: Array) -> Any:
         """An array in the batch's type."""
@@ -103,7 +103,8 @@ class Output:
 
         return torch.from_numpy(array)
 
-    def _pad_lists(self, rows: list[list[Any]], pad: Any) -> list[list[Any]]:
+    def pad_lists(self, rows: list[list[Any]], pad: Any) -> list[list[Any]]:
+        """Pad rows in place."""
         if self._width:
             for row in rows:
                 at = 0 if self._options.pad_left else len(row)
@@ -113,7 +114,7 @@ class Output:
     def _mask(self) -> Any:
         options, width, lengths = self._options, self._width, self._ids.lengths
         if not options.tensors:
-            return self._pad_lists([[1] * length for length in lengths.tolist()], 0)
+            return self.pad_lists([[1] * length for length in lengths.tolist()], 0)
         on, off, dtype = (0, -np.inf, "float32") if self._spec.additive_mask else (1, 0, "int64")
         edges, first, then = (width - lengths, off, on) if options.pad_left else (lengths, on, off)
         if options.device is None and self._full:

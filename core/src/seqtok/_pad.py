@@ -16,7 +16,7 @@ from ._output import Output
 from ._ragged import Ragged, lengths_of
 from ._spec import Spec
 
-_PADDED_WITH = {"token_type_ids": 0, "special_tokens_mask": 1, "labels": -100}
+_PADDED_WITH = {"token_type_ids": 0, "special_tokens_mask": 1}
 _TAKES = {
     *("padding", "max_length", "pad_to_multiple_of", "padding_side"),
     *("return_attention_mask", "return_tensors", "device", "verbose"),
@@ -42,6 +42,10 @@ def pad(spec: Spec, encoded: Any, keywords: dict[str, Any]) -> Batch:
     for key, column in columns.items():
         if key in _PADDED_WITH and _per_token(column, ids):
             batch[key] = output.field(Ragged.from_rows(_lists(column)), _PADDED_WITH[key])
+        elif key == "labels" and _per_token(column, ids):  # which need not be integers
+            batch[key] = _stacked(
+                key, output.pad_lists(list(map(list, _lists(column))), -100), options
+            )
         elif key == "offset_mapping" and _per_token(column, ids):
             spans = np.array([span for row in _lists(column) for span in row], int).reshape(-1, 2)
             batch[key] = output.pairs(paired_up(spans[:, 0], spans[:, 1], ids))

@@ -34,7 +34,10 @@ def backend_difference(tok: Tokenizer, inputs: list[Any]) -> str | None:
         if tok.spec.is_sequence:
             text = tok.encoder.join(tok.tokenize(text))
         ours = tok.encode_flat([text], verbose=False)[0].tolist()
-        theirs = backend.encode(text, is_pretokenized=tok.spec.kind == "names").ids
+        try:
+            theirs = backend.encode(text, is_pretokenized=tok.spec.kind == "names").ids
+        except Exception as error:  # tokenizers raises nothing narrower
+            return f"for {text!r} it raises {error}"
         if ours != theirs:
             return f"for {text!r} it gives {theirs}, not {ours}"
     return None

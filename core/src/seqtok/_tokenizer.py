@@ -18,7 +18,7 @@ from ._batch import Batch
 from ._encoder import Encoder, FunctionEncoder
 from ._errors import InvalidInputError, OptionError, warn_length
 from ._hooks import Preprocessor, Reader
-from ._options import Options
+from ._options import Options, check_decoding
 from ._registry import Plugin
 from ._spec import Spec
 from ._table import Table
@@ -112,6 +112,9 @@ class Tokenizer(Vocabulary):
                 if len(ids) > self._limit:
                     warn_length(self.name, self._limit)
                 return ids
+        if self._are_pieces(text) and text_pair is None and not options.get("is_split_into_words"):
+            ids = self.collate([self.convert_tokens_to_ids(text)], **options)["input_ids"]
+            return ids if options.get("return_tensors") else ids[0]
         if self.spec.kind != "names" and not options.get("is_split_into_words"):
             text, text_pair = self._whole(text), self._whole(text_pair)
         elif isinstance(text, (list, tuple)) and not text and text_pair is None:
@@ -126,6 +129,12 @@ class Tokenizer(Vocabulary):
         except InvalidInputError:
             return None  # the batch path raises it again, placed in the caller's own text
 
+    def _are_pieces(self, value: Any) -> bool:
+        """Whether this is a list of a text model's tokens, which no text need spell."""
+        if self.spec.kind != "text" or not isinstance(value, (list, tuple)):
+            return False
+        return all(isinstance(item, str) and item in self.spec.vocab for item in value)
+
     def _whole(self, value: Any) -> Any:
         """The one text that a list stands for. Several sequences are never joined."""
         if value is None or type(value) is str:
@@ -135,13 +144,13 @@ class Tokenizer(Vocabulary):
         if is_text(value):
             return as_text(value)
         items = as_texts(as_batch(value))
-        if len(items) == 1 and items[0] not in self.spec.vocab:
+        if len(items) == 1 and (items[0] not in self.spec.vocab or not self.spec.is_sequence):
             return items[0]
         for position, item in enumerate(items, 1):
             known = any(form in self.spec.vocab for form in (item, item.upper(), item.lower()))
             if not self.spec.is_sequence or not (len(item) == 1 or known):
                 raise InvalidInputError(
-                    f"encode takes one input, and {item[:20]!r} is not a residue's token. For a "
+                    f"encode takes one input, and {item[:20]!r} is not a single token. For a "
                     "batch, call the tokenizer. For parts of one text, pass is_split_into_words.",
                     position=position,
                 )
@@ -189,8 +198,10 @@ class Tokenizer(Vocabulary):
 
         return pad(self.spec, encoded_inputs, {"padding": padding, **options})
 
-    def decode(self, token_ids: Any, skip_special_tokens: bool = False) -> Any:
+    def decode(self, token_ids: Any, skip_special_tokens: bool = False, **options: Any) -> Any:
         """The text of a row of ids, or the texts of several rows."""
+        if options:
+            check_decoding(self.spec, **options)
         if type(token_ids) is list and type(self.encoder) is Table:
             text = self.encoder.decoder.one(token_ids, skip_special_tokens)
             if text is not None:
@@ -205,10 +216,14 @@ class Tokenizer(Vocabulary):
             error.index = None
             raise
 
-    def batch_decode(self, sequences: Any, skip_special_tokens: bool = False) -> list[Any]:
+    def batch_decode(
+        self, sequences: Any, skip_special_tokens: bool = False, **options: Any
+    ) -> list[Any]:
         """The text of each row. With ``skip_special_tokens``, every residue keeps its place."""
         from ._inputs import as_rows
 
+        if options:
+            check_decoding(self.spec, **options)
         return self.encoder.decode(as_rows(sequences, self.spec), skip_special_tokens)
 
     @cached_property

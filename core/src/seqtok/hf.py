@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from transformers import BatchEncoding, PreTrainedTokenizerFast
 
 from ._encodings import LazyEncoding
@@ -91,6 +92,8 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
             return LazyEncoding.of(
                 engine, (text, text_pair, text_target, text_pair_target), options
             )
+        if isinstance(text, (list, tuple)) and not text and not options.get("is_split_into_words"):
+            return BatchEncoding({name: [] for name in self.model_input_names})
         return super().__call__(text, text_pair, text_target, text_pair_target, **options)
 
     def encode(
@@ -112,6 +115,10 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         engine = None if options.get("split_special_tokens") else self._engine()
         if engine is not None:
             options.pop("split_special_tokens", None)
+        elif self.truncation_side == "random" and (
+            options.get("truncation") or options.get("max_length")
+        ):
+            raise OptionError("A random crop needs seqtok's engine, not the tokenizers backend.")
         elif ours := _OUR_OPTIONS & options.keys():
             raise OptionError(f"{ours.pop()}= needs seqtok's engine, not the tokenizers backend.")
         return engine
@@ -144,7 +151,10 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         self, sequences: Any, skip_special_tokens: bool = False, *args: Any, **options: Any
     ) -> Any:
         if engine := self._engine():
-            return engine.batch_decode(sequences, skip_special_tokens)
+            is_one_row = len(sequences) and not np.ndim(sequences[0])
+            return engine.batch_decode(
+                [sequences] if is_one_row else sequences, skip_special_tokens
+            )
         return super().batch_decode(sequences, skip_special_tokens, *args, **options)
 
     def get_special_tokens_mask(self, *args: Any, **kwargs: Any) -> list[int]:
@@ -181,7 +191,10 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         elif self._origin.spec.kind != "text":
             del config["seqtok"]  # it describes a pipeline that has been replaced
         path.write_text(json.dumps(config, indent=2) + "\n", "utf-8")
-        return super()._save_pretrained(save_directory, file_names, *args, **kwargs)
+        saved = super()._save_pretrained(save_directory, file_names, *args, **kwargs)
+        if engine:  # transformers would have added tokens match after case folding
+            engine.backend_tokenizer.save(saved[-1])
+        return saved
 
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any
@@ -215,6 +228,5 @@ def wrap(tok: Tokenizer) -> SeqtokTokenizer:
         tokenizer_object=backend, **hf_settings(tok.spec)
     )
     self._origin, self._current, self._own_steps = tok, _Current(), self._steps()
-    if tok.spec.kind != "text":
-        self.truncation_side = tok.truncation_side
+    self.truncation_side = tok.truncation_side
     return self

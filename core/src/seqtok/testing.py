@@ -50,9 +50,8 @@ def _ids(tok: Tokenizer, text: Any, **options: Any) -> list[int]:
 def _positions(tok: Tokenizer, inputs: list[Any]) -> None:
     """one position per residue"""
     spec = tok.spec
-    size = len(sample(spec, 1, Random(0)).removeprefix("".join(spec.markers[:1])))
-    for text in inputs:
-        residues = len(text.removeprefix("".join(spec.markers[:1]))) * spec.k // size
+    for count in (1, 2, 7, 30, 61):
+        text, residues = sample(spec, count, Random(count)), count * spec.k
         widths = spec.widths[_ids(tok, text, verbose=False)]
         covered = (widths > 0).sum() + spec.k - 1 if spec.overlapping else widths.sum()
         _same(int(covered), residues, text)
