@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import stringzilla as sz
@@ -55,7 +55,7 @@ class Decoder:
 
 
 def _text(letters: bytes) -> str:
-    return letters.lstrip(b"\0").replace(b"\0", b"").decode("utf-8", "replace")
+    return letters.lstrip(b"\0").replace(b"\0", b"").decode()
 
 
 class _Spellings:
@@ -70,15 +70,17 @@ class _Spellings:
     def write(self, rows: Ragged) -> list[str]:
         written = self._spell(rows.ids)
         size, width = written.itemsize, rows.longest
-        if width and width * len(rows) == len(written):
+        if width > 1 and width * len(rows) == len(written):
             # NumPy drops each row's trailing NULs, and with them a padded batch's padding.
-            cut: list[bytes] = written.view(f"S{width * size}").tolist()
+            skip = int(size == 1 and not np.count_nonzero(written[::width]))  # as for <cls>
+            lines = np.ndarray(len(rows), f"S{width * size - skip}", written, skip, (width * size,))
+            cut: list[bytes] = lines.tolist()
         else:
             raw, edges = written.tobytes(), (rows.offsets * size).tolist()
-            cut = [raw[start:end] for start, end in itertools.pairwise(edges)]
-        if size == 1:
-            return list(map(_text, cut))
-        return [row.translate(None, b"\0").decode("utf-8", "replace") for row in cut]
+            cut = [raw[start:end] for start, end in pairwise(edges)]
+        if size > 1:
+            return [row.translate(None, b"\0").decode() for row in cut]
+        return list(map(_text if b"\0" in b"".join(cut) else bytes.decode, cut))
 
     def _spell(self, ids: Array) -> Array:
         if ids.itemsize == 1:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._batch import Batch
 from ._errors import InvalidInputError, OptionError
-from ._inputs import as_rows
+from ._ids import as_rows
 from ._offsets import paired_up
 from ._options import Options
 from ._output import Output

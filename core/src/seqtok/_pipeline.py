@@ -10,9 +10,10 @@ import numpy as np
 from ._assemble import Assembly, template_for
 from ._batch import Batch
 from ._encoder import Encoder
-from ._errors import InvalidInputError, PluginError
+from ._errors import InvalidInputError, OptionError, PluginError
 from ._hooks import Preprocessor
-from ._inputs import as_sides, as_texts
+from ._ids import as_rows
+from ._inputs import are_pieces, as_one_text, as_sides, as_texts
 from ._offsets import Places, paired_up, relocate, unprepare, within_words, words_of
 from ._options import Options
 from ._ragged import Array, Ragged
@@ -38,6 +39,26 @@ class Pipeline:
         if single and not options.tensors and not options.overflow:
             return Batch({k: v if k == "length" else v[0] for k, v in batch.items()})
         return batch
+
+    def ids(self, text: Any, pair: Any, options: Options) -> Any:
+        """What ``Tokenizer.encode`` returns."""
+        spec, options.mask = self._spec, False
+        if options.words or spec.kind == "names":
+            if pair is not None or not isinstance(text, (list, tuple)) or text:
+                return self.batch(text, pair, options)["input_ids"]
+            batch = self.batch([[]], None, options)  # one empty input, not no inputs
+        elif pair is None and are_pieces(text, spec):
+            batch = self.collate([[spec.vocab[piece] for piece in text]], options)
+        else:
+            text, pair = (as_one_text(side, spec, self._encoder.join) for side in (text, pair))
+            return self.batch(text, pair, options)["input_ids"]
+        return batch["input_ids"] if options.tensors else batch["input_ids"][0]
+
+    def collate(self, rows: Any, options: Options) -> Batch:
+        """What ``Tokenizer.collate`` returns."""
+        if options.offsets or options.words:
+            raise OptionError("Ids and tokens have no offsets or words.")
+        return Assembly(self._spec, [as_rows(rows, self._spec)], options).batch()
 
     def located(self, text: Any, pair: Any, options: Options) -> Batch:
         """Always a batch, whose ``words`` give each token's side (from 1) and word."""

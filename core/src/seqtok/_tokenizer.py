@@ -112,49 +112,13 @@ class Tokenizer(Vocabulary):
                 if len(ids) > self._limit:
                     warn_length(self.name, self._limit)
                 return ids
-        if self._are_pieces(text) and text_pair is None and not options.get("is_split_into_words"):
-            ids = self.collate([self.convert_tokens_to_ids(text)], **options)["input_ids"]
-            return ids if options.get("return_tensors") else ids[0]
-        if self.spec.kind != "names" and not options.get("is_split_into_words"):
-            text, text_pair = self._whole(text), self._whole(text_pair)
-        elif isinstance(text, (list, tuple)) and not text and text_pair is None:
-            ids = self._run([text], None, options)["input_ids"]  # one empty input, not no inputs
-            return ids if options.get("return_tensors") else ids[0]
-        options["return_attention_mask"] = False
-        return self._run(text, text_pair, options)["input_ids"]
+        return self._pipeline.ids(text, text_pair, Options(self.spec, **options))
 
     def _one(self, text: str) -> Sequence[int] | None:
         try:
             return self.encoder.one(self._preprocess([text])[0] if self._preprocess else text)
         except InvalidInputError:
             return None  # the batch path raises it again, placed in the caller's own text
-
-    def _are_pieces(self, value: Any) -> bool:
-        """Whether this is a list of a text model's tokens, which no text need spell."""
-        if self.spec.kind != "text" or not isinstance(value, (list, tuple)):
-            return False
-        return all(isinstance(item, str) and item in self.spec.vocab for item in value)
-
-    def _whole(self, value: Any) -> Any:
-        """The one text that a list stands for. Several sequences are never joined."""
-        if value is None or type(value) is str:
-            return value
-        from ._inputs import as_batch, as_text, as_texts, is_text
-
-        if is_text(value):
-            return as_text(value)
-        items = as_texts(as_batch(value))
-        if len(items) == 1 and (items[0] not in self.spec.vocab or not self.spec.is_sequence):
-            return items[0]
-        for position, item in enumerate(items, 1):
-            known = any(form in self.spec.vocab for form in (item, item.upper(), item.lower()))
-            if not self.spec.is_sequence or not (len(item) == 1 or known):
-                raise InvalidInputError(
-                    f"encode takes one input, and {item[:20]!r} is not a single token. For a "
-                    "batch, call the tokenizer. For parts of one text, pass is_split_into_words.",
-                    position=position,
-                )
-        return self.encoder.join(items)
 
     def encode_flat(self, text: Any, text_pair: Any = None, **options: Any) -> Ragged:
         """A batch's ids, unpadded and in the narrowest type. Takes the truncation options."""
@@ -184,13 +148,7 @@ class Tokenizer(Vocabulary):
 
     def collate(self, rows: Any, **options: Any) -> Batch:
         """Finish a batch from rows of ids that have no special tokens yet, as a call would."""
-        from ._assemble import Assembly
-        from ._inputs import as_rows
-
-        checked = Options(self.spec, **options)
-        if checked.offsets or checked.words:
-            raise OptionError("collate takes ids, which have no offsets or words.")
-        return Assembly(self.spec, [as_rows(rows, self.spec)], checked).batch()
+        return self._pipeline.collate(rows, Options(self.spec, **options))
 
     def pad(self, encoded_inputs: Any, padding: bool | str = True, **options: Any) -> Batch:
         """Pad rows that already have their special tokens: a list of dicts, or a dict of lists."""
@@ -220,7 +178,7 @@ class Tokenizer(Vocabulary):
         self, sequences: Any, skip_special_tokens: bool = False, **options: Any
     ) -> list[Any]:
         """The text of each row. With ``skip_special_tokens``, every residue keeps its place."""
-        from ._inputs import as_rows
+        from ._ids import as_rows
 
         if options:
             check_decoding(self.spec, **options)

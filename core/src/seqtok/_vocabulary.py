@@ -94,7 +94,7 @@ class Vocabulary:
 
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
         """The token of an id, or the tokens of a row of ids."""
-        from ._inputs import as_ids
+        from ._ids import as_ids
 
         values, tokens = as_ids(ids, self.spec).tolist(), self.spec.tokens
         if isinstance(values, int):
@@ -129,7 +129,7 @@ class Vocabulary:
 
         A tensor gives a tensor on its device, an array gives an array, and lists give lists.
         """
-        from ._inputs import as_ids
+        from ._ids import as_ids
 
         is_residue = self.spec.widths > 0
         if hasattr(input_ids, "detach"):

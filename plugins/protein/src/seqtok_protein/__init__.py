@@ -1,5 +1,5 @@
 """ProtBert, ProtT5, SaProt and ProGen2."""
 
-from ._saprot import interleave
+from ._structure import interleave
 
 __all__ = ["interleave"]

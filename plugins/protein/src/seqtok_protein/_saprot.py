@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 import string
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import seqtok
+
+from ._structure import StructureMethods
 
 _AMINO_ACIDS, _STATES = "ACDEFGHIKLMNPQRSTVWY#", "pynwrqhgdlvtmfsaeikc#"
 _SPECIALS = {role: f"<{role}>" for role in ("cls", "pad", "eos", "unk", "mask")}
@@ -19,8 +20,6 @@ _LETTERS = (*_AMINO_ACIDS[:-1], _OTHER, "#", *string.ascii_lowercase, *_SPECIALS
 _HASH, _FIRST_SPECIAL = _LETTERS.index("#"), len(_LETTERS) - len(_SPECIALS)
 _ALONE = len(_LETTERS)  # stands in for the second half of a character that has none
 _INVALID = 0xFFFF
-_RESIDUE = re.compile(r"<\w+>|\S")
-_Tokenizer = seqtok.Tokenizer if TYPE_CHECKING else object
 
 
 @seqtok.hookimpl
@@ -130,54 +129,3 @@ class PairEncoder(seqtok.Encoder):
         backend = super().backend()
         backend.pre_tokenizer = pre_tokenizers.Split(Regex("[A-Z#][a-z#]|."), "isolated")
         return backend
-
-
-def interleave(protein: str, structure: str) -> str:
-    """SaProt's text for a protein and its 3Di string: ``"MK"`` and ``"dv"`` give ``"MdKv"``."""
-    residues = _RESIDUE.findall(protein.rstrip().removesuffix("*").upper())
-    states = "".join(structure.split()).lower()
-    if len(residues) != len(states):
-        raise seqtok.InvalidInputError(
-            f"the protein has {len(residues)} residues and its structure has {len(states)} states."
-        )
-    return "".join(
-        r + s if len(r) == 1 else r.lower() for r, s in zip(residues, states, strict=True)
-    )
-
-
-def _with_structure(text: Any, options: dict[str, Any]) -> Any:
-    structure = options.pop("structure", None)
-    if structure is None:
-        return text
-    if options.get("return_offsets_mapping"):
-        raise seqtok.OptionError("For offsets, pass the text that seqtok_protein.interleave gives.")
-    if isinstance(text, str) and isinstance(structure, str):
-        return interleave(text, structure)
-    texts, structures, joined = list(text), list(structure), []
-    if isinstance(text, str) or isinstance(structure, str) or len(texts) != len(structures):
-        raise seqtok.InvalidInputError("Pass one structure for each protein.")
-    for index, both in enumerate(zip(texts, structures, strict=True)):
-        try:
-            if not all(isinstance(half, str) for half in both):
-                raise seqtok.InvalidInputError("a protein and its structure must both be str.")
-            joined.append(interleave(*both))
-        except seqtok.InvalidInputError as error:
-            error.index = index
-            raise
-    return joined
-
-
-class StructureMethods(_Tokenizer):  # type: ignore[misc,valid-type]
-    """Adds ``structure=``, a 3Di string for each protein, to every way of encoding."""
-
-    def __call__(self, text: Any = None, *args: Any, **options: Any) -> Any:
-        return super().__call__(_with_structure(text, options), *args, **options)
-
-    def encode(self, text: Any, *args: Any, **options: Any) -> Any:
-        return super().encode(_with_structure(text, options), *args, **options)
-
-    def encode_flat(self, text: Any, *args: Any, **options: Any) -> Any:
-        return super().encode_flat(_with_structure(text, options), *args, **options)
-
-    def tokenize(self, text: Any, *args: Any, **options: Any) -> Any:
-        return super().tokenize(_with_structure(text, options), *args, **options)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -74,7 +74,7 @@ class Windows:
         outputs = (row for part in as_parts(hidden, self._shape, "hidden") for row in part)
         owned = [row[a:b] for row, (a, b) in zip(outputs, self._columns, strict=True)]
         spec, firsts = self._spec, self._firsts.tolist()
-        sequences = [joined(owned[a:b]) for a, b in itertools.pairwise(firsts)]
+        sequences = [joined(owned[a:b]) for a, b in pairwise(firsts)]
         if self._one_to_one:
             return sequences
         return [

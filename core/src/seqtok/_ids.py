@@ -1,0 +1,75 @@
+"""Checks the ids that callers pass, in any shape, against the vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from operator import index as as_int
+from typing import Any
+
+import numpy as np
+
+from ._errors import InvalidInputError
+from ._inputs import as_batch
+from ._ragged import Array, Ragged, lengths_of
+from ._spec import Spec
+
+
+def as_ids(ids: Any, spec: Spec) -> Array:
+    """An integer array of any shape, checked against the vocabulary."""
+    array = np.asarray(ids.detach().cpu() if hasattr(ids, "detach") else ids)
+    if not array.size:
+        return array.astype(spec.dtype)
+    if array.dtype.kind not in "iu":
+        raise InvalidInputError(f"Ids must be integers, not {array.dtype}.")
+    # Seen as unsigned, a negative id is a large one, so one pass finds both faults.
+    signed = array.dtype.kind == "i"
+    wide = array.astype(np.int64, copy=False).view(np.uint64) if signed else array
+    if np.maximum.reduce(wide, None) >= len(spec.tokens):
+        *row, column = np.argwhere(np.atleast_1d(wide) >= len(spec.tokens))[0].tolist()
+        value, last = np.atleast_1d(array)[(*row, column)], len(spec.tokens) - 1
+        problem = f"{value} is not an id of {spec.name}, whose ids are 0 to {last}."
+        raise InvalidInputError(problem, index=row[-1] if row else None, position=column + 1)
+    return array
+
+
+def as_rows(rows: Any, spec: Spec) -> Ragged:
+    """Rows of ids, checked and narrow, from a matrix, a `Ragged`, or a list of rows."""
+    narrow = np.min_scalar_type(len(spec.tokens) - 1)
+    if getattr(rows, "ndim", 0) == 2:
+        matrix = as_ids(rows, spec)
+        lengths = np.full(len(matrix), matrix.shape[1])
+        return Ragged.from_lengths(matrix.astype(narrow, order="C").ravel(), lengths)
+    if isinstance(rows, Ragged):
+        rows = Ragged.view(rows.data, rows.starts, rows.lengths, 0, rows.tight and not rows.room)
+    else:
+        rows = _join_rows(as_batch(rows), narrow)
+    if rows.data.dtype == narrow and rows.highest() < len(spec.tokens):
+        return rows  # type: ignore[no-any-return]
+    try:
+        return Ragged.from_lengths(as_ids(rows.ids, spec).astype(narrow, copy=False), rows.lengths)
+    except InvalidInputError as error:
+        if error.position:
+            error.index = int(rows.offsets.searchsorted(error.position)) - 1
+            error.position -= int(rows.offsets[error.index])
+        raise
+
+
+def _join_rows(rows: Sequence[Any], narrow: np.dtype[Any]) -> Ragged:
+    try:
+        lengths = lengths_of(rows)
+        kinds = set(map(type, rows))
+        if kinds == {np.ndarray}:
+            return Ragged.from_lengths(np.concatenate(rows), lengths)
+        if not kinds <= {list, tuple}:
+            rows = [row.tolist() if hasattr(row, "tolist") else list(row) for row in rows]
+        if narrow == np.uint8:
+            try:
+                raw = bytearray().join(map(bytearray, rows))
+                return Ragged.from_lengths(np.frombuffer(raw, np.uint8), lengths)
+            except ValueError:  # an id out of range, which the caller reports with its place
+                pass
+        flat = np.fromiter(map(as_int, chain.from_iterable(rows)), np.int64)
+    except (TypeError, OverflowError) as error:
+        raise InvalidInputError(f"Expected rows of integer ids: {error}.") from None
+    return Ragged.from_lengths(flat, lengths)
