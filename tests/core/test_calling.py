@@ -271,6 +271,12 @@ def test_pad_keeps_labels_that_are_not_integers():
 def test_forms_that_transformers_takes():
     assert esm(np.array("MK")).input_ids == esm_ids("MK")
     assert esm.decode([20], clean_up_tokenization_spaces=False) == "M"
+    assert esm.convert_tokens_to_ids(esm.sep_token) is None
+    assert seqtok.get("esm2", model_max_length=np.int64(3)).encode("MK", truncation=True) == [
+        0,
+        20,
+        2,
+    ]
     assert esm.to_hf().batch_decode([20, 15]) == ["MK"]
     with pytest.raises(seqtok.OptionError, match="colour"):
         esm.batch_decode([[20]], colour=1)

@@ -156,3 +156,9 @@ def test_large_batches(mess):
     batch = esm(messy, padding=True, return_tensors="np")
     assert [row[mask == 1].tolist() for row, mask in zip(*batch.values(), strict=True)] == wanted
     assert esm.batch_decode(batch.input_ids, skip_special_tokens=True) == seqs
+
+
+@pytest.mark.parametrize("at", [5, 39_999_990])
+def test_a_bad_symbol_anywhere_in_a_chromosome(at):
+    with pytest.raises(seqtok.InvalidInputError, match=f"position {at + 1}:"):
+        tokenizer("hyenadna").encode_flat("A" * at + "0" + "A" * (40_000_000 - at))

@@ -143,6 +143,8 @@ class Alphabet:
                 if self.spec.invalid == "unk":
                     codes = codes.replace(_BAD, self._unk)
         if STOP in codes:
+            if not in_place and codes.index(STOP) == len(codes) - 1:
+                return codes[:-1]
             codes = self._final_stop.sub(_DROP, codes).replace(_STOP, self._unk)
         return codes
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
 from itertools import pairwise
 from struct import iter_unpack
 from typing import Any
@@ -16,6 +14,7 @@ from ._options import Options
 from ._ragged import Array, Ragged
 from ._runs import steps, take_runs
 from ._spec import Spec
+from ._threads import together
 
 MAX_CELLS = 1 << 30
 """The most positions in a padded batch: 16 GiB as int64 ids and mask."""
@@ -54,8 +53,9 @@ class Output:
         try:
             if not options.mask:
                 return Batch(input_ids=self.field(self._ids, pad))
-            if options.tensors and self._width * len(self._ids) >= _THREAD_CELLS:
-                ids, mask = _together(lambda: self.field(self._ids, pad), self._mask, options)
+            on_host = options.tensors and options.device is None
+            if on_host and self._width * len(self._ids) >= _THREAD_CELLS:
+                ids, mask = together(lambda: self.field(self._ids, pad), self._mask)
             else:
                 ids, mask = self.field(self._ids, pad), self._mask()
         except MemoryError:
@@ -125,14 +125,3 @@ class Output:
 
         before = torch.arange(width, device=options.device) < self.widen(edges)[:, None]
         return torch.where(before, first, then).to(getattr(torch, dtype))
-
-
-def _together(first: Callable[[], Any], second: Callable[[], Any], options: Options) -> Any:
-    """Both results. Filling fresh memory is the cost of a large batch, and two cores halve it."""
-    if options.device is not None or (os.cpu_count() or 1) < 2:
-        return first(), second()
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(second)
-        return first(), other.result()

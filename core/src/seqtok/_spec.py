@@ -80,8 +80,12 @@ class Spec:
             if getattr(self, name) not in choices:
                 raise OptionError(f"{name} must be one of {choices}, not {getattr(self, name)!r}.")
         limit = self.max_length
-        if limit is not None and (type(limit) is not int or limit < 1):
-            raise OptionError(f"model_max_length must be a positive int or None, not {limit!r}.")
+        if limit is not None:
+            if isinstance(limit, bool) or not hasattr(limit, "__index__") or limit < 1:
+                raise OptionError(
+                    f"model_max_length must be a positive int or None, not {limit!r}."
+                )
+            object.__setattr__(self, "max_length", int(limit))
         if self.invalid == "unk" and "unk" not in self.specials:
             raise OptionError(f"{self.name} has no unknown token, so invalid='unk' cannot work.")
 

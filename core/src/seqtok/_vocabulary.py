@@ -83,8 +83,10 @@ class Vocabulary:
 
         return template_for(self.spec, pair).size
 
-    def convert_tokens_to_ids(self, tokens: str | Iterable[str]) -> Any:
+    def convert_tokens_to_ids(self, tokens: str | Iterable[str] | None) -> Any:
         """Look up exact tokens. Any other is the unknown token, or an error if there is none."""
+        if tokens is None:  # as for a special token that the model lacks
+            return None
         if not isinstance(tokens, str):
             return [self.convert_tokens_to_ids(token) for token in tokens]
         found = self.spec.vocab.get(tokens, self.unk_token_id)

@@ -20,8 +20,13 @@ _MULTIPLIERS = np.random.PCG64(0).random_raw(_KEY_BYTES // 8) | 1
 
 def _keys(lines: str) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each line's first bytes, with its line end so that a prefix never matches, and its hash."""
-    data = np.frombuffer(lines.encode(errors="surrogatepass"), np.uint8)
-    edges = np.append(0, (data == 10).nonzero()[0] + 1)
+    raw = lines.encode(errors="surrogatepass")
+    data = np.frombuffer(raw + bytes(_KEY_BYTES + len(raw) % 2), np.uint8)
+    # NumPy finds true values faster when there are more of them, so look two bytes at a time. Only
+    # an empty name is missed that way, and then the count of lines is wrong.
+    ends = (data == 10).view("<u2")
+    pairs = (ends != 0).nonzero()[0]
+    edges = np.append(0, 2 * pairs + (ends.take(pairs) >> 8) + 1)
     rows = Ragged.view(data, edges[:-1], np.minimum(edges[1:] - edges[:-1], _KEY_BYTES))
     keys = rows.pad(_KEY_BYTES, 0).view(np.uint64)
     return keys, keys @ _MULTIPLIERS
@@ -35,8 +40,8 @@ class NameIndex:
     """Two hash tables. The second holds the names that lost their slot in the first."""
 
     def __init__(self, tokens: Sequence[str]) -> None:
-        fits = [len(token.encode()) < _KEY_BYTES and "\n" not in token for token in tokens]
-        lines = "".join(f"{token * fit}\n" for token, fit in zip(tokens, fits, strict=True))
+        fits = [0 < len(token.encode()) < _KEY_BYTES and "\n" not in token for token in tokens]
+        lines = "".join(f"{t if fit else '?'}\n" for t, fit in zip(tokens, fits, strict=True))
         self._keys, hashes = _keys(lines)
         self._keys[np.logical_not(fits)] = 0  # which no line's key is
         self._tables = np.zeros((2, 1 << _SLOT_BITS), np.min_scalar_type(len(tokens)))
