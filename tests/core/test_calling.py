@@ -280,3 +280,17 @@ def test_forms_that_transformers_takes():
     assert esm.to_hf().batch_decode([20, 15]) == ["MK"]
     with pytest.raises(seqtok.OptionError, match="colour"):
         esm.batch_decode([[20]], colour=1)
+
+
+@pytest.mark.parametrize("name", ["esm2", "amplify"])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_large_batch_equals_its_parts(name, side):
+    tok, seqs = tokenizer(name), proteins(12_000)
+    options = {"padding": "max_length", "truncation": True, "max_length": 300, "padding_side": side}
+    whole = tok(seqs, **options, return_tensors="pt")
+    parts = [
+        tok(seqs[at : at + 500], **options, return_tensors="pt") for at in range(0, 12_000, 500)
+    ]
+    for key, value in whole.items():
+        assert value.dtype == parts[0][key].dtype
+        assert torch.equal(value, torch.cat([part[key] for part in parts]))

@@ -140,3 +140,11 @@ def test_a_crop_keeps_the_marker_in_force():
         "<->A",
         "<->AY",
     }
+
+
+def test_letters_are_counted_to_the_end_of_a_long_text():
+    dna = "ACGT" * 150_001
+    assert glm.encode_flat(dna + "R", verbose=False).ids[[0, 1, -1]].tolist() == [33, 29, 3]
+    assert glm.encode_flat(dna + "F", verbose=False).ids[[0, -1]].tolist() == [5, 18]
+    with pytest.raises(seqtok.InvalidInputError, match="kind="):
+        glm.encode_flat(dna + "R" * 100_000)

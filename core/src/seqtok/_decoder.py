@@ -55,7 +55,7 @@ class Decoder:
 
 
 def _text(letters: bytes) -> str:
-    return letters.lstrip(b"\0").replace(b"\0", b"").decode()
+    return letters.strip(b"\0").replace(b"\0", b"").decode()
 
 
 class _Spellings:

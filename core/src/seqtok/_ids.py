@@ -38,8 +38,8 @@ def as_rows(rows: Any, spec: Spec) -> Ragged:
     narrow = np.min_scalar_type(len(spec.tokens) - 1)
     if getattr(rows, "ndim", 0) == 2:
         matrix = as_ids(rows, spec)
-        lengths = np.full(len(matrix), matrix.shape[1])
-        return Ragged.from_lengths(matrix.astype(narrow, order="C").ravel(), lengths)
+        offsets = np.arange(len(matrix) + 1) * matrix.shape[1]
+        return Ragged(matrix.astype(narrow, order="C").ravel(), offsets)
     if isinstance(rows, Ragged):
         rows = Ragged.view(rows.data, rows.starts, rows.lengths, 0, rows.tight and not rows.room)
     else:

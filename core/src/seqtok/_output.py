@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from itertools import pairwise
 from struct import iter_unpack
 from typing import Any
@@ -14,11 +15,11 @@ from ._options import Options
 from ._ragged import Array, Ragged
 from ._runs import steps, take_runs
 from ._spec import Spec
-from ._threads import together
 
 MAX_CELLS = 1 << 30
 """The most positions in a padded batch: 16 GiB as int64 ids and mask."""
-_THREAD_CELLS = 1 << 20
+_BLOCK_CELLS = 1 << 19
+_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Output:
@@ -26,6 +27,7 @@ class Output:
 
     def __init__(self, spec: Spec, options: Options, ids: Ragged, longest: int) -> None:
         self._spec, self._options, self._ids = spec, options, ids
+        self._mask_form = (0, -np.inf, "float32") if spec.additive_mask else (1, 0, "int64")
         width = longest if options.padding == "longest" else 0
         if options.padding == "max_length":
             width = options.limit or 0
@@ -54,13 +56,36 @@ class Output:
             if not options.mask:
                 return Batch(input_ids=self.field(self._ids, pad))
             on_host = options.tensors and options.device is None
-            if on_host and self._width * len(self._ids) >= _THREAD_CELLS:
-                ids, mask = together(lambda: self.field(self._ids, pad), self._mask)
+            if on_host and self._width * len(self._ids) >= 4 * _BLOCK_CELLS:
+                ids, mask = map(self._wrap, self._in_blocks(pad))
             else:
                 ids, mask = self.field(self._ids, pad), self._mask()
         except MemoryError:
             raise self._too_large("this machine's memory") from None
         return Batch(input_ids=ids, attention_mask=mask)
+
+    def _in_blocks(self, pad: int) -> tuple[Array, Array]:
+        """A large batch's ids and mask. Filling fresh memory is the cost, and threads share it."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        rows, width = self._ids, self._width
+        ids = np.empty((len(rows), width), np.int64)
+        mask = np.empty_like(ids, self._mask_form[2])
+        count = _BLOCK_CELLS // width + 1
+
+        def fill(first: int) -> None:
+            block = slice(first, first + count)
+            starts, lengths = rows.starts[block], rows.lengths[block]
+            low, high = starts.min(), (starts + lengths).max()
+            ids[block] = self._matrix(Ragged.view(rows.data[low:high], starts - low, lengths), pad)
+            edges, before, after = self._mask_steps(lengths)
+            mask[block] = steps(
+                edges, width, before, after, "f4" if self._spec.additive_mask else "u1"
+            )
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(fill, range(0, len(rows), count)))
+        return ids, mask
 
     def field(self, rows: Ragged, pad: int) -> Any:
         """One value a token, padded with ``pad``."""
@@ -111,12 +136,16 @@ class Output:
                 row[at:at] = [pad] * (self._width - len(row))
         return rows
 
+    def _mask_steps(self, lengths: Array) -> tuple[Array, float, float]:
+        """The column at which each row's mask changes, and its values before and after."""
+        on, off, _ = self._mask_form
+        return (self._width - lengths, off, on) if self._options.pad_left else (lengths, on, off)
+
     def _mask(self) -> Any:
         options, width, lengths = self._options, self._width, self._ids.lengths
         if not options.tensors:
             return self.pad_lists([[1] * length for length in lengths.tolist()], 0)
-        on, off, dtype = (0, -np.inf, "float32") if self._spec.additive_mask else (1, 0, "int64")
-        edges, first, then = (width - lengths, off, on) if options.pad_left else (lengths, on, off)
+        (on, _, dtype), (edges, first, then) = self._mask_form, self._mask_steps(lengths)
         if options.device is None and self._full:
             return self._wrap(np.full((len(lengths), width), on, dtype))
         if options.device is None:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ._runs import Array, copy_runs, steps, take_runs
-from ._threads import together
 
 __all__ = ["Array", "Ragged", "lengths_of", "spaced"]
 
@@ -149,8 +148,6 @@ class Ragged:
     def highest(self) -> int:
         """The highest value in ``data``, between the rows too. 0 if there is none."""
         data = self.data
-        if len(data) > 1 << 25:
-            return int(max(together(data[: len(data) // 2].max, data[len(data) // 2 :].max)))
         if len(data) > 1 << 15:
             return int(data.max())
         return data.item(data.argmax()) if len(data) else 0  # slower an item, but quicker to start

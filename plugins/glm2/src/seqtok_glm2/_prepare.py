@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import SupportsBytes
 
@@ -64,12 +64,12 @@ def detect(text: str) -> str | None:
     """``"dna"`` or ``"protein"`` for unmarked text, or ``None`` if it has no letters."""
     if "<" in text or "[" in text:
         text = _TOKEN.sub("", text)
-    return _detect_letters(text if text.isascii() else _raw(text))
+    return _detect_letters(text if text.isascii() else text.encode(errors="replace"))
 
 
 def _detect_letters(text: str | bytes) -> str | None:
     if sz.find_first_of(text, _PROTEIN_ONLY) < 0:
-        letters, bases = (_count(text, table) for table in (_IS_CODE, _IS_BASE))
+        letters, bases = (sum(map(sz.bytesum, _flags(text, t))) for t in (_IS_CODE, _IS_BASE))
         if not letters:
             return None
         if 10 * bases >= 9 * letters:
@@ -87,13 +87,13 @@ def _detect_letters(text: str | bytes) -> str | None:
     return "protein"
 
 
-def _count(text: str | bytes, table: bytes) -> int:
-    parts = (text[at : at + _PART] for at in range(0, len(text), _PART))
-    return sum(sz.bytesum(sz.translate(_raw(part), table)) for part in parts)
-
-
-def _raw(text: str | bytes) -> bytes:
-    return text.encode(errors="replace") if isinstance(text, str) else text
+def _flags(text: str | bytes, table: bytes) -> Iterator[bytearray]:
+    """ASCII text through a table, in parts that stay in cache."""
+    scratch = bytearray(min(len(text), _PART))
+    for at in range(0, len(text), _PART):
+        del scratch[len(text) - at :]
+        sz.translate(text, table, False, at, at + len(scratch), out=scratch)
+        yield scratch
 
 
 def _has(text: object, letters: str) -> bool:
@@ -132,7 +132,8 @@ class Preparer:
         if not texts.lengths.all():
             return None
         kind, buffer = self._kind, texts.buffer
-        if kind is None and sz.find_first_not_of(buffer, _BASES) < 0:
+        could_be_dna = kind is None and sz.find_first_not_of(buffer, _BASES, 0, _GLANCE) < 0
+        if could_be_dna and not any(0 in part for part in _flags(buffer, _IS_BASE)):
             return texts.rewrite(_LOWER, self._marker)
         unusual = _has(buffer, string.ascii_lowercase + "<[")
         if unusual and _has(buffer, "<["):
