@@ -1,5 +1,6 @@
 """Jobs that are killed, run out of disk, collide, or lose a worker."""
 
+import gc
 import gzip
 import itertools
 import os
@@ -24,9 +25,9 @@ esm = tokenizer("esm2")
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    """A 60 MB file, and the fingerprint of an unbroken run over it."""
+    """A 120 MB file, and the fingerprint of an unbroken run over it."""
     folder = tmp_path_factory.mktemp("large")
-    (folder / "in.faa").write_text(fasta(proteins(5000)) * 55)
+    (folder / "in.faa").write_text(fasta(proteins(5000)) * 110)
     return folder / "in.faa", st.encode_corpus(
         esm, folder / "in.faa", folder / "out", shard_bytes=1 << 20
     ).fingerprint
@@ -38,10 +39,14 @@ def finished_shards(out):
 
 def wait_for_shards(out, job):
     deadline = time.monotonic() + 120
-    while len(finished_shards(out)) < 3:
-        assert job.poll() is None
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
+    gc.disable()  # one collection here could outlast the rest of the job
+    try:
+        while len(finished_shards(out)) < 3:
+            assert job.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.001)
+    finally:
+        gc.enable()
 
 
 def dies_at(step, job):
