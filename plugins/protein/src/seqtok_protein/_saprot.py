@@ -101,7 +101,7 @@ class PairEncoder(seqtok.Encoder):
         even = lengths[: odd[0] + 1].sum() - 1 if len(odd) else len(codes)
         ids = self._ids.take(codes[:even].view("<u2"))
         if len(odd) or ids.max(initial=0) == _INVALID:
-            at = 2 * int(np.append(ids, _INVALID).argmax())
+            at = 2 * int(np.append(ids == _INVALID, True).argmax())
             raise self._unpaired(batch, letters, at - int((codes[:at] == _ALONE).sum()))
         return seqtok.Ragged.from_lengths(ids, lengths // 2)
 

@@ -90,7 +90,7 @@ class Auditor:
             owner[starts[ends > starts]] = (ends > starts).nonzero()[0]
             owner = np.maximum.accumulate(owner)[:-1]
             covered = np.arange(len(joined)) < np.append(ends, 0)[owner]
-            own = self._spelled_with[np.append(rows.ids, 0)[owner], symbols]
+            own = self._spelled_with[np.pad(rows.ids, (0, 1))[owner], symbols]
             found |= {"dropped": (~covered).nonzero()[0], "folded": (covered & ~own).nonzero()[0]}
         for change, places in found.items():
             first = []
