@@ -99,7 +99,7 @@ def _claim(plugin: Plugin, source: Source, options: Mapping[str, Any]) -> Spec |
         return source.adapt(plugin.describe(options))
     spec = plugin.call("seqtok_convert", name=plugin.name, source=source, options=options)
     if spec is not None and not isinstance(spec, Spec):
-        raise plugin.fault(f"gave a {type(spec).__name__} from seqtok_convert, not a Spec.")
+        raise plugin.fault(f"gave a {type(spec).__name__} in seqtok_convert, not a Spec.")
     return spec
 
 
