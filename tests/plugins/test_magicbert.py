@@ -100,5 +100,12 @@ def test_a_large_batch_reads_every_name_as_one_deck_would(odd):
             cards([*decks, [near]])
 
 
+@pytest.mark.parametrize("first", ["Island", "Sol Ring", "Urza's Saga"])
+def test_an_empty_name_and_a_name_of_two_lines_shift_no_ids(first):
+    tok = seqtok.get("magicbert", source=CARDS, invalid="unk")
+    deck = [first, "", *CARDS * 4, "Island\nSol Ring"]
+    assert tok.encode(deck) == [2, id_of(first), 1, *list(range(5, 305)) * 4, 1, 3]
+
+
 def test_a_set_of_names_gives_the_same_ids_in_every_process():
     assert seqtok.get("magicbert", source=set(CARDS)).spec.tokens[5:] == tuple(sorted(CARDS))

@@ -22,11 +22,14 @@ def _keys(lines: str) -> tuple[NDArray[Any], NDArray[Any]]:
     """Each line's first bytes, with its line end so that a prefix never matches, and its hash."""
     raw = lines.encode(errors="surrogatepass")
     data = np.frombuffer(raw + bytes(_KEY_BYTES + len(raw) % 2), np.uint8)
-    # NumPy finds true values faster when there are more of them, so look two bytes at a time. Only
-    # an empty name is missed that way, and then the count of lines is wrong.
-    ends = (data == 10).view("<u2")
-    pairs = (ends != 0).nonzero()[0]
-    edges = np.append(0, 2 * pairs + (ends.take(pairs) >> 8) + 1)
+    # NumPy finds true values faster when there are more of them, so look two bytes at a time.
+    ends = data == 10
+    pairs = (ends.view("<u2") != 0).nonzero()[0]
+    found = ends.view("<u2").take(pairs)
+    if found.max(initial=0) > 0x100:  # an empty name has put two line ends in one pair
+        edges = np.append(0, ends.nonzero()[0] + 1)
+    else:
+        edges = np.append(0, 2 * pairs + (found >> 8) + 1)
     rows = Ragged.view(data, edges[:-1], np.minimum(edges[1:] - edges[:-1], _KEY_BYTES))
     keys = rows.pad(_KEY_BYTES, 0).view(np.uint64)
     return keys, keys @ _MULTIPLIERS
