@@ -13,6 +13,7 @@ from ._errors import OptionError, SourceError
 from ._samples import backend_difference, sample
 from ._spec import Spec
 from ._tokenizer import Tokenizer
+from ._vocabulary import input_names
 
 if TYPE_CHECKING:
     from ._source import Source
@@ -28,7 +29,7 @@ def hf_settings(spec: Spec) -> dict[str, Any]:
     return settings | {
         "padding_side": spec.padding_side,
         "truncation_side": "left" if spec.truncation_side == "left" else "right",
-        "model_input_names": ["input_ids", *["token_type_ids"] * spec.type_ids, "attention_mask"],
+        "model_input_names": input_names(spec),
         "clean_up_tokenization_spaces": False,
         "seqtok": record(spec),
     }

@@ -82,7 +82,7 @@ class Texts(Sequence[str]):
 
     def isascii(self) -> bool:
         """Whether bytes and characters are the same thing here."""
-        return isinstance(self.buffer, str) or bool(self.as_bytes().data.max(initial=0) < 128)
+        return isinstance(self.buffer, str) or self.as_bytes().highest() < 128
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -12,6 +12,11 @@ from ._spec import Spec
 _T = TypeVar("_T")
 
 
+def input_names(spec: Spec) -> list[str]:
+    """The keys of a batch that the model takes."""
+    return ["input_ids", *["token_type_ids"] * spec.type_ids, "attention_mask"]
+
+
 class _Role(Generic[_T]):
     """An attribute such as ``pad_token`` or ``pad_token_id``: ``None`` if the model has none."""
 
@@ -57,7 +62,7 @@ class Vocabulary:
 
     @property
     def model_input_names(self) -> list[str]:
-        return ["input_ids", *["token_type_ids"] * self.spec.type_ids, "attention_mask"]
+        return input_names(self.spec)
 
     @property
     def all_special_tokens(self) -> list[str]:

@@ -87,7 +87,7 @@ class PairEncoder(seqtok.Encoder):
         import numpy as np
 
         letters = self._letters(batch)
-        if letters.data.max(initial=0) < _HASH - 1:  # plain, standard residues: evenly spaced ids
+        if letters.highest() < _HASH - 1:  # plain, standard residues: evenly spaced ids
             ids = np.multiply(letters.data, len(_STATES), dtype=np.uint16)
             ids += self.spec.vocab["A#"]
             return seqtok.Ragged.view(

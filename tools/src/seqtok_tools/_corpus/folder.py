@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from .._files.stream import SPOOLED
 from .layout import FORMAT, MANIFEST, SHARD, SKIPPED, WORK, CorpusError, read_json, write_json
 
 _LOCK = ".seqtok-lock"
@@ -27,7 +28,7 @@ def locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise CorpusError(f"Another job is writing {folder}. Wait for it, or stop it.") from None
     try:
-        for spooled in folder.glob(".seqtok-input-*"):  # of a job that was killed
+        for spooled in folder.glob(f"{SPOOLED}*"):  # of a job that was killed
             shutil.rmtree(spooled)
         yield
     finally:

@@ -18,7 +18,7 @@ import seqtok
 from .._files.block import FileError
 from .._files.encode import Settings, begin
 from .._files.progress import progress_bar
-from .._files.stream import Input, as_input, as_paths
+from .._files.stream import SPOOLED, Input, as_input, as_paths
 from .._files.tally import COUNTS, count_repeats
 from . import folder as folders
 from .layout import FORMAT, SKIPPED, VERSION, CorpusError, read_json, shard_name
@@ -95,7 +95,7 @@ def _digest(value: Any) -> str:
 
 def _identity(source: Input, folder: Path) -> list[Any]:
     """What changes when a file does. A copy of standard input is known by its content."""
-    if source.path.parent.parent == folder and source.path.parent.name.startswith(".seqtok-input-"):
+    if source.path.parent.parent == folder and source.path.parent.name.startswith(SPOOLED):
         with source.path.open("rb") as file:
             return [file_digest(file, "sha256").hexdigest()]
     status = source.path.stat()

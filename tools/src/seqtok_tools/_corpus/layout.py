@@ -39,9 +39,9 @@ def temporary(path: Path) -> Path:
     return path.with_name(f".{uuid4().hex}.part")
 
 
-def write_json(path: Path, value: Any, scratch: Path | None = None) -> None:
+def write_json(path: Path, value: Any) -> None:
     """Write a file that is either whole or absent."""
-    part = temporary(scratch / path.name if scratch else path)
+    part = temporary(path)
     part.write_text(json.dumps(value), "utf-8")
     part.replace(path)
 

@@ -19,6 +19,7 @@ from . import block
 from .block import FileError, too_long
 
 BOM = b"\xef\xbb\xbf"
+SPOOLED = ".seqtok-input-"  # how the folder of a copied pipe begins its name
 _BGZF_START = b"\x1f\x8b\x08\x04"
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
@@ -51,7 +52,7 @@ def as_input(path: str | os.PathLike[str], spool: Path | None = None) -> Iterato
         return
     with ExitStack() as stack:
         pipe = sys.stdin.buffer if name == "-" else stack.enter_context(open(name, "rb"))
-        copy = Path(stack.enter_context(TemporaryDirectory(prefix=".seqtok-input-", dir=spool)))
+        copy = Path(stack.enter_context(TemporaryDirectory(prefix=SPOOLED, dir=spool)))
         copy /= "stdin" if name == "-" else Path(name).name
         with copy.open("wb") as file:
             shutil.copyfileobj(pipe, file)
