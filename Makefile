@@ -19,6 +19,7 @@ lint: .venv/.test .venv/.lint
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 bench: .venv/.test .venv/.bench
 	.venv/bin/python -m benchmarks $(ARGS)

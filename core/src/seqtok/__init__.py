@@ -3,9 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ._alphabet import NUCLEOTIDE_CODES
-from ._batch import Batch
-from ._encoder import Encoder
+from . import sequences
+from ._batching.batch import Batch, Outputs
+from ._batching.options import flag
+from ._encoding.encoder import Encoder, Preprocessor
+from ._encoding.table import Table
 from ._errors import (
     InvalidInputError,
     LengthWarning,
@@ -15,28 +17,33 @@ from ._errors import (
     SourceError,
     UnknownTokenizerError,
 )
-from ._hooks import Preprocessor, Reader, hookimpl
-from ._lookup import convert, get
-from ._options import flag
-from ._registry import available, providers, register, unregister
-from ._spec import Spec
-from ._table import Table
-from ._tokenizer import Tokenizer
+from ._kinds import NUCLEOTIDE_CODES
+from ._plugins.hooks import NeedsSource, hookimpl, hookspec
+from ._plugins.lookup import convert, get
+from ._plugins.registry import addons, available, call_everywhere, providers, register, unregister
+from ._spec import BRACKETED, Spec
+from ._threads import usable_threads
+from ._tokenizer import Reader, Tokenizer
 
 if TYPE_CHECKING:
     from . import testing
-    from ._ragged import Ragged
-    from ._source import Source
-    from ._texts import Texts
+    from ._arrays.ragged import Ragged
+    from ._arrays.texts import Texts
+    from ._batching.assembly import check_alignment
+    from ._formats.saving import tokenizer_files
+    from ._formats.source import Source
 
 __version__ = "0.1.0"
 __all__ = [
+    "BRACKETED",
     "NUCLEOTIDE_CODES",
     "Batch",
     "Encoder",
     "InvalidInputError",
     "LengthWarning",
+    "NeedsSource",
     "OptionError",
+    "Outputs",
     "PluginError",
     "Preprocessor",
     "Ragged",
@@ -49,16 +56,30 @@ __all__ = [
     "Texts",
     "Tokenizer",
     "UnknownTokenizerError",
+    "addons",
     "available",
+    "call_everywhere",
+    "check_alignment",
     "convert",
     "flag",
     "get",
     "hookimpl",
+    "hookspec",
     "providers",
     "register",
+    "sequences",
     "testing",
+    "tokenizer_files",
     "unregister",
+    "usable_threads",
 ]
+_HOMES = {
+    "Ragged": "._arrays.ragged",
+    "Texts": "._arrays.texts",
+    "check_alignment": "._batching.assembly",
+    "tokenizer_files": "._formats.saving",
+    "Source": "._formats.source",
+}
 
 if not TYPE_CHECKING:
 
@@ -66,7 +87,7 @@ if not TYPE_CHECKING:
         """Import the names that need NumPy or tokenizers when they are first used."""
         if name == "testing":
             return import_module(".testing", __name__)
-        if name not in ("Ragged", "Source", "Texts"):
+        if name not in _HOMES:
             raise AttributeError(f"module 'seqtok' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"._{name.lower()}", __name__), name)
+        globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
         return globals()[name]

@@ -9,19 +9,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any
 
 from ._errors import OptionError
+from ._kinds import KINDS, Kind, Residues
 from ._template import Template
 
 if TYPE_CHECKING:
-    from ._ragged import Array
+    from numpy.typing import NDArray
 
-Kind = Literal["protein", "dna", "rna", "mixed", "letters", "names", "text"]
 ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 BRACKETED = r"<[\w|/+-]{1,32}>|\[\w{1,32}\]"
 _CHOICES = {
-    "kind": get_args(Kind),
+    "kind": tuple(KINDS),
     "invalid": ("error", "unk"),
     "padding_side": ("right", "left"),
     "truncation_side": ("right", "left", "random"),
@@ -35,12 +35,15 @@ class Spec:
     name: str
     tokens: Sequence[str]
     kind: Kind = "protein"
+    plugins: Sequence[str] = ()
 
     # The part that each token plays. Any token not named here stands for residues.
     specials: Mapping[str, str] = field(default_factory=dict)
     extra_specials: Sequence[str] = ()
     separators: Sequence[str] = ()
     markers: Sequence[str] = ()
+    bracketed_specials: bool = True
+    masks: Mapping[str, str] = field(default_factory=dict)
     spare: int = 0
     added: int = 0
 
@@ -62,15 +65,19 @@ class Spec:
     padding_side: str = "right"
     truncation_side: str = "right"
     aligned: bool = False
+    attention_mask: bool = True
     additive_mask: bool = False
     type_ids: bool = False
 
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if isinstance(self.plugins, str):
+            raise OptionError(f"plugins must be a list of names, such as [{self.plugins!r}].")
+        object.__setattr__(self, "plugins", tuple(dict.fromkeys(self.plugins)))
         for name in ("tokens", "extra_specials", "separators", "markers"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
-        for name in ("specials", "aliases", "spellings", "options"):
+        for name in ("specials", "masks", "aliases", "spellings", "options"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
         self._check_settings()
         self._check_tokens()
@@ -94,8 +101,8 @@ class Spec:
             raise ValueError(f"the token {Counter(self.tokens).most_common(1)[0][0]!r} is repeated")
         if unknown := set(self.specials) - set(ROLES):
             raise ValueError(f"{unknown.pop()!r} is not one of the special roles {ROLES}")
-        named = (*self.specials.values(), *self.extra_specials, *self.separators, *self.markers)
-        for token in (*named, *self.aliases.values(), *self.spellings):
+        named = (*self.specials.values(), *self.extra_specials, *self.dividers, *self.spellings)
+        for token in (*named, *self.aliases.values(), *self.masks, *self.masks.values()):
             if token not in self.vocab:
                 raise ValueError(f"the token {token!r} is not in the vocabulary")
         _ = self.single, self.pair  # a bad template fails here, not at first use
@@ -121,14 +128,39 @@ class Spec:
         return self.kind not in ("names", "text")
 
     @cached_property
+    def residues(self) -> tuple[Residues, ...]:
+        """The families of residues that its kind is written in."""
+        return KINDS[self.kind]
+
+    @cached_property
+    def folds_case(self) -> bool:
+        """Whether a letter's two cases read the same. Not where they are two families."""
+        return self.fold_case and len(self.residues) < 2
+
+    def family_of(self, letter: str) -> Residues | None:
+        """The family of residues that a letter belongs to."""
+        forms = {letter, letter.upper()} if len(self.residues) == 1 else {letter}
+        return next((family for family in self.residues if forms & {*family.legal}), None)
+
+    @cached_property
+    def dividers(self) -> tuple[str, ...]:
+        """Markers and separators: tokens that are part of the text, but are not residues."""
+        return (*self.markers, *self.separators)
+
+    @cached_property
     def special_tokens(self) -> tuple[str, ...]:
         """Those with a role, the extra ones and, among residues, any written ``<x>`` or ``[x]``."""
         found = {*self.specials.values(), *self.extra_specials}
         found.update(self.tokens[i] for i in (*self.single.head, *self.single.tail))
-        if self.is_sequence:
+        if self.is_sequence and self.bracketed_specials:
             bracketed = filter(re.compile(BRACKETED).fullmatch, self.tokens)
-            found.update(set(bracketed) - {*self.spellings, *self.markers, *self.separators})
+            found.update(set(bracketed) - {*self.spellings, *self.dividers})
         return tuple(sorted(found, key=self.vocab.__getitem__))
+
+    @cached_property
+    def structural(self) -> frozenset[str]:
+        """Every token that is not an ordinary residue, name or word piece."""
+        return frozenset((*self.special_tokens, *self.dividers))
 
     @cached_property
     def dtype(self) -> str:
@@ -137,20 +169,26 @@ class Spec:
         return "uint8" if used <= 1 << 8 else "uint16" if used <= 1 << 16 else "uint32"
 
     @cached_property
-    def widths(self) -> Array:
+    def widths(self) -> NDArray[Any]:
         """How many residues each id stands for: 0 for specials, markers and separators."""
         import numpy as np
 
         widths = np.array([min(len(self.spell(t)), self.k) for t in self.tokens], np.uint8)
-        widths[[self.vocab[t] for t in (*self.special_tokens, *self.markers, *self.separators)]] = 0
+        widths[[self.vocab[t] for t in self.structural]] = 0
         narrowest = widths[widths > 0].min(initial=self.k)
         for role, width in (("unk", narrowest), ("mask", self.k)):
-            token = self.specials.get(role)
-            # Some text models use one token as both the unknown and the end or pad token.
-            if token is not None and list(self.specials.values()).count(token) == 1:
-                widths[self.vocab[token]] = width
+            if self.has_own(role):
+                widths[self.vocab[self.specials[role]]] = width
         widths.flags.writeable = False
         return widths
+
+    def has_own(self, role: str) -> bool:
+        """Whether a token has this role and no other. Some text models share one among several."""
+        return list(self.specials.values()).count(self.specials.get(role, "")) == 1
+
+    def mask_of(self, token: str) -> str | None:
+        """What a masked model is shown in place of a token."""
+        return self.masks.get(token, self.specials.get("mask"))
 
     def id_of(self, role: str) -> int | None:
         """The id of the special token with this role, such as ``"pad"``."""
@@ -161,7 +199,8 @@ class Spec:
         return self.spellings.get(token, token)
 
     def replace(self, **changes: Any) -> Spec:
-        """A copy with some fields changed."""
+        """A copy with some fields changed. ``options`` are merged into those that it has."""
+        changes["options"] = {**self.options, **changes.get("options", {})}
         return replace(self, **changes)
 
     def to_dict(self) -> dict[str, Any]:

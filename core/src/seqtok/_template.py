@@ -14,6 +14,17 @@ class Part(NamedTuple):
     type_id: int
 
 
+class Frame(NamedTuple):
+    """The ids that go before and after one sequence, and how many they are."""
+
+    head: tuple[int, ...] = ()
+    tail: tuple[int, ...] = ()
+    size: int = 0
+
+
+NO_FRAME = Frame()
+
+
 class Template:
     """A parsed template. ``head`` and ``tail`` are the ids before and after its sequences."""
 
@@ -26,6 +37,7 @@ class Template:
         self.head = tuple(part.id for part in self.parts[: slots[0]])
         self.tail = tuple(part.id for part in self.parts[slots[-1] + 1 :])
         self.size = len(self.parts) - sequences
+        self.frame = Frame(self.head, self.tail, len(self.head) + len(self.tail))
 
 
 def _part(word: str, vocab: Mapping[str, int]) -> Part:

@@ -1,4 +1,4 @@
-"""`Tokenizer`: the object that users call.
+"""`Tokenizer`: the object that users call. It is handed its parts, and runs no hook.
 
 Modules that need NumPy are imported where they are first used, so that a new process reaches
 its first ids without paying for them.
@@ -6,29 +6,32 @@ its first ids without paying for them.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
 from stringzilla import translate
 
-from ._alphabet import BAD
-from ._batch import Batch
-from ._encoder import Encoder, FunctionEncoder
+from ._batching.batch import Batch, Outputs
+from ._batching.options import Options, check_decoding
+from ._batching.vocabulary import Vocabulary
+from ._encoding.alphabet import BAD
+from ._encoding.encoder import Encoder, Preprocessor
+from ._encoding.table import Table
 from ._errors import InvalidInputError, OptionError, warn_length
-from ._hooks import Preprocessor, Reader
-from ._options import Options, check_decoding
-from ._registry import Plugin
 from ._spec import Spec
-from ._table import Table
-from ._vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import tokenizers
 
-    from ._pipeline import Pipeline
-    from ._ragged import Array, Ragged
+    from ._arrays.ragged import Ragged
+    from ._arrays.runs import Array
+    from ._batching.pipeline import Pipeline
+
+Reader: TypeAlias = Callable[["Path"], Iterable[tuple[str, Any]] | None]
 
 _FLAT_OPTIONS = {
     *("add_special_tokens", "is_split_into_words", "verbose"),
@@ -36,45 +39,55 @@ _FLAT_OPTIONS = {
 }
 
 
+class Maker(Protocol):
+    """The plugins that a tokenizer came from, for what it needs of them later."""
+
+    def build(self, spec: Spec) -> Tokenizer: ...
+    def reader(self, spec: Spec) -> Reader | None: ...
+    def for_kind(self, spec: Spec, kind: str | None) -> Spec | None: ...
+
+
+class Parts(NamedTuple):
+    """What plugins made of a `Spec`. Functions are in the order in which they run."""
+
+    spec: Spec
+    preprocessors: Sequence[Preprocessor]
+    encoder: Encoder
+    outputs: Sequence[Outputs]
+    mixins: tuple[type, ...]
+    maker: Maker
+
+
 class Tokenizer(Vocabulary):
     """An immutable, thread-safe and picklable tokenizer. `seqtok.get` builds one."""
 
     encoder: Encoder
-    _plugin: Plugin
-    methods: type | None
-    _preprocess: Preprocessor | None
+    _parts: Parts
+    _plans: Callable[..., Options]
+    _defaults: Options
     _quick_table: bytes | None
-    _head: tuple[int, ...]
-    _tail: tuple[int, ...]
-    _limit: int
 
-    def __init__(self, spec: Spec, plugin: Plugin, methods: type | None) -> None:
-        table = Table(spec)
-        if spec.added:
-            from ._added import AddedTokens, without_added
+    def __init__(self, parts: Parts) -> None:
+        spec, encoder = parts.spec, parts.encoder
+        is_bare_table = type(encoder) is Table and spec.is_sequence and not parts.preprocessors
+        vars(self).update(
+            spec=spec,
+            encoder=encoder,
+            _parts=parts,
+            _plans=lru_cache(64, typed=True)(partial(Options, spec)),
+            _defaults=Options(spec),
+            _quick_table=encoder.alphabet.quick_table if is_bare_table else None,  # type: ignore[attr-defined]
+        )
 
-            encoder: Any = AddedTokens(spec, build(without_added(spec), plugin))
-            preprocess = encoder.preprocess
-        else:
-            encoder = plugin.call("seqtok_encoder", spec=spec, encode=table) or table
-            preprocess = plugin.call("seqtok_preprocessor", spec=spec)
+    def _options(self, keywords: dict[str, Any]) -> Options:
+        if not keywords:
+            return self._defaults
+        if "seed" in keywords:  # which seldom comes twice, and may be a list
+            return Options(self.spec, **keywords)
         try:
-            quick_table = table.alphabet.quick_table if encoder is table else None
-        except ValueError as error:
-            raise plugin.fault(f"gave a Spec that needs more: {error}.") from error
-        state = {
-            "spec": spec,
-            "encoder": encoder if isinstance(encoder, Encoder) else FunctionEncoder(spec, encoder),
-            "_plugin": plugin,
-            "methods": methods,
-            "_preprocess": preprocess,
-            "_quick_table": None if preprocess else quick_table,
-            "_head": spec.single.head,
-            "_tail": spec.single.tail,
-            "_limit": spec.max_length or 1 << 62,
-        }
-        for name, value in state.items():
-            object.__setattr__(self, name, value)
+            return self._plans(**keywords)
+        except TypeError:  # a wrong option, perhaps one that cannot be hashed: have it named
+            return Options(self.spec, **keywords)
 
     def __call__(
         self,
@@ -85,46 +98,69 @@ class Tokenizer(Vocabulary):
         **options: Any,
     ) -> Batch:
         """Encode one input or a batch. The options are those of a transformers tokenizer."""
+        plan = self._options(options)
         if text_target is not None:
-            labels = self._run(text_target, text_pair_target, options)
+            labels = self._pipeline.batch(text_target, text_pair_target, plan)
             if text is None:
                 return labels
-            return Batch(self._run(text, text_pair, options), labels=labels["input_ids"])
+            return Batch(self._pipeline.batch(text, text_pair, plan), labels=labels["input_ids"])
         if text_pair_target is not None:
             raise OptionError("text_pair_target needs text_target.")
-        if type(text) is str and text_pair is None and not options and not self.spec.type_ids:
-            ids = Tokenizer.encode(self, text)
-            return Batch(input_ids=ids, attention_mask=[1] * len(ids))
-        return self._run(text, text_pair, options)
-
-    def _run(self, text: Any, pair: Any, options: dict[str, Any]) -> Batch:
-        return self._pipeline.batch(text, pair, Options(self.spec, **options))
+        if type(text) is str and text_pair is None and not (plan.tensors or self._parts.outputs):
+            ids = self._one(text, plan)
+            if ids is not None:
+                mask = {"attention_mask": [1] * len(ids)} if plan.mask else {}
+                return Batch(input_ids=ids, **mask)
+        return self._pipeline.batch(text, text_pair, plan)
 
     def encode(self, text: Any, text_pair: Any = None, **options: Any) -> Any:
         """The ids of one input: a string, or a list of its tokens."""
-        if type(text) is str and text_pair is None and not options:
-            table = self._quick_table
-            body = translate(text.encode(), table) if table and text.isascii() else None
-            if body is None or BAD in body:
-                body = self._one(text)
-            if body is not None:
-                ids = [*self._head, *body, *self._tail]
-                if len(ids) > self._limit:
-                    warn_length(self.name, self._limit)
+        plan = self._options(options) if options else self._defaults
+        if type(text) is str and text_pair is None and not plan.tensors:
+            ids = self._one(text, plan)
+            if ids is not None:
                 return ids
-        return self._pipeline.ids(text, text_pair, Options(self.spec, **options))
+        without_mask = self._options(options | {"return_attention_mask": False})
+        return self._pipeline.ids(text, text_pair, without_mask)
 
-    def _one(self, text: str) -> Sequence[int] | None:
+    def _one(self, text: str, plan: Options) -> list[int] | None:
+        """The ids of a string that needs no arrays. Else ``None``."""
+        if not plan.list_suffices:
+            return None
+        table = self._quick_table
+        body = translate(text.encode(), table) if table and text.isascii() else None
+        if body is None or BAD in body:
+            body = self._one_by_the_rules(text)
+            if body is None:
+                return None
+        head, tail, _ = plan.frame
+        ids = [*head, *body, *tail]
+        if len(ids) > plan.fits:
+            if plan.truncation or plan.must_fit:
+                return None
+            warn_length(self.name, plan.fits, len(ids))
+        return ids
+
+    def _one_by_the_rules(self, text: str) -> Sequence[int] | None:
         try:
-            return self.encoder.one(self._preprocess([text])[0] if self._preprocess else text)
+            for preprocess in self._parts.preprocessors:
+                text = preprocess([text])[0]
+            body = self.encoder.one(text)
         except InvalidInputError:
             return None  # the batch path raises it again, placed in the caller's own text
+        if body is None or type(self.encoder) is Table or self.encoder.is_backend or not len(body):
+            return body
+        # An override's ids are checked. Those that fail go on to the batch path too.
+        in_range = type(body) is bytes or (min(body) >= 0 and type(sum(body)) is int)
+        return body if in_range and max(body) < len(self.spec.tokens) else None
 
     def encode_flat(self, text: Any, text_pair: Any = None, **options: Any) -> Ragged:
         """A batch's ids, unpadded and in the narrowest type. Takes the truncation options."""
+        if not options:
+            return self._pipeline.flat(text, text_pair, self._defaults)
         if unknown := options.keys() - _FLAT_OPTIONS:
             raise OptionError(f"encode_flat does not take the option {unknown.pop()!r}.")
-        return self._pipeline.flat(text, text_pair, Options(self.spec, **options))
+        return self._pipeline.flat(text, text_pair, self._options(options))
 
     def spans(self, texts: Any) -> tuple[Array, Array]:
         """The start and end offsets of ``encode_flat(texts, add_special_tokens=False).ids``."""
@@ -136,32 +172,41 @@ class Tokenizer(Vocabulary):
         """The tokens of one input."""
         options.setdefault("verbose", False)
         ids = Tokenizer.encode(self, text, pair, add_special_tokens=add_special_tokens, **options)
+        if type(ids) is list and ids and type(ids[0]) is int:
+            return [*map(self.spec.tokens.__getitem__, ids)]
         return list(self.convert_ids_to_tokens(ids))
 
     def preprocess(self, texts: Sequence[Any]) -> list[Any]:
-        """A batch as the plugin's preprocessor leaves it."""
-        return list(self._pipeline.prepare(list(texts)))
+        """A batch as the plugins' preprocessors leave it."""
+        return list(self._pipeline.engine.prepare(list(texts)))
 
-    def with_spec(self, spec: Spec) -> Tokenizer:
-        """A tokenizer from the same plugin for a changed `Spec`."""
-        return build(spec, self._plugin)
+    def collate(self, rows: Any, *, pieces: Any = None, **options: Any) -> Batch:
+        """Finish a batch from rows of ids that have no special tokens yet, as a call would.
 
-    def collate(self, rows: Any, **options: Any) -> Batch:
-        """Finish a batch from rows of ids that have no special tokens yet, as a call would."""
-        return self._pipeline.collate(rows, Options(self.spec, **options))
+        ``pieces`` makes it of parts of the rows: three arrays, of each part's row, start and end.
+        """
+        return self._pipeline.collate(rows, pieces, self._options(options))
 
-    def pad(self, encoded_inputs: Any, padding: bool | str = True, **options: Any) -> Batch:
+    def pad(
+        self,
+        encoded_inputs: Any,
+        padding: bool | str = True,
+        max_length: int | None = None,
+        pad_to_multiple_of: int | None = None,
+        **options: Any,
+    ) -> Batch:
         """Pad rows that already have their special tokens: a list of dicts, or a dict of lists."""
-        from ._pad import pad
+        from ._batching.pad import pad
 
-        return pad(self.spec, encoded_inputs, {"padding": padding, **options})
+        options |= {"max_length": max_length, "pad_to_multiple_of": pad_to_multiple_of}
+        return pad(self._pipeline, encoded_inputs, padding=padding, **options)
 
     def decode(self, token_ids: Any, skip_special_tokens: bool = False, **options: Any) -> Any:
         """The text of a row of ids, or the texts of several rows."""
         if options:
             check_decoding(self.spec, **options)
-        if type(token_ids) is list and type(self.encoder) is Table:
-            text = self.encoder.decoder.one(token_ids, skip_special_tokens)
+        if type(token_ids) is list:
+            text = self.encoder.decode_one(token_ids, skip_special_tokens)
             if text is not None:
                 return text
         ids = token_ids.tolist() if getattr(token_ids, "ndim", 1) == 0 else token_ids
@@ -178,22 +223,31 @@ class Tokenizer(Vocabulary):
         self, sequences: Any, skip_special_tokens: bool = False, **options: Any
     ) -> list[Any]:
         """The text of each row. With ``skip_special_tokens``, every residue keeps its place."""
-        from ._ids import as_rows
-
         if options:
             check_decoding(self.spec, **options)
-        return self.encoder.decode(as_rows(sequences, self.spec), skip_special_tokens)
+        return self._pipeline.decode(sequences, skip_special_tokens)
 
     @cached_property
     def _pipeline(self) -> Pipeline:
-        from ._pipeline import Pipeline
+        from ._batching.pipeline import Pipeline
+        from ._encoding.engine import Engine
 
-        return Pipeline(self.spec, self._preprocess, self.encoder)
+        spec, preprocessors, encoder, outputs, _, _ = self._parts
+        return Pipeline(Engine(spec, preprocessors, encoder), outputs)
+
+    def with_spec(self, spec: Spec) -> Tokenizer:
+        """A tokenizer for a changed `Spec`, from the plugins that it lists."""
+        return self._parts.maker.build(spec)
+
+    def for_file_of(self, kind: str | None) -> Tokenizer | None:
+        """The tokenizer for a file of ``"protein"``, ``"dna"`` or either, if it is not this one."""
+        spec = self._parts.maker.for_kind(self.spec, kind)
+        return self.with_spec(spec) if spec else None
 
     @cached_property
     def reader(self) -> Reader | None:
-        """The plugin's reader for files that only this model takes, if it has one."""
-        return self._plugin.call("seqtok_reader", spec=self.spec)  # type: ignore[no-any-return]
+        """The plugins' reader for files that only this model takes, if they have one."""
+        return self._parts.maker.reader(self.spec)
 
     @property
     def backend_tokenizer(self) -> tokenizers.Tokenizer:
@@ -210,9 +264,9 @@ class Tokenizer(Vocabulary):
         self, save_directory: str | PathLike[str], *, auto_class: bool = False
     ) -> tuple[str, ...]:
         """Write a folder that `seqtok.convert` restores and plain ``AutoTokenizer`` loads."""
-        from ._saving import save
+        from ._formats.saving import save
 
-        return save(self, save_directory, auto_class)
+        return save(self._pipeline.engine, save_directory, auto_class)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(
@@ -223,22 +277,19 @@ class Tokenizer(Vocabulary):
         raise AttributeError("A tokenizer is immutable.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return build, (self.spec, self._plugin)
+        return _rebuilt, (self._parts.maker, self.spec)
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name!r}: {len(self)} tokens, {self.spec.template!r}>"
 
 
-def build(spec: Spec, plugin: Plugin) -> Tokenizer:
-    """Run a plugin's hooks for ``spec``."""
-    methods = plugin.call("seqtok_methods", spec=spec)
-    tokenizer: Tokenizer = with_methods(Tokenizer, methods)(spec, plugin, methods)
-    return tokenizer
+def _rebuilt(maker: Maker, spec: Spec) -> Tokenizer:
+    return maker.build(spec)
 
 
 @cache
-def with_methods(base: type, methods: type | None) -> type:
-    """``base``, under a plugin's mixin if it has one."""
-    if methods is None:
+def with_mixins(base: type, mixins: tuple[type, ...]) -> type:
+    """``base`` under plugins' mixins. The first comes first."""
+    if not mixins:
         return base
-    return type(base.__name__, (methods, base), {"__module__": base.__module__})
+    return type(base.__name__, (*mixins, base), {"__module__": base.__module__})

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import seqtok
 
+from ._methods import AmplifyMethods
+
 _SPECIALS = {role: f"<{role}>" for role in ("pad", "unk", "mask", "bos", "eos")}
 _RESIDUES = "LAGVSERTIDPKQNFYMHWC"
-_Tokenizer = seqtok.Tokenizer if TYPE_CHECKING else object
 
 
 @seqtok.hookimpl
@@ -42,30 +43,17 @@ def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.
         return None
     # Whatever follows the last letter was added later.
     size = 1 + max(i for i, token in enumerate(tokens) if len(token) == 1 or token in base.tokens)
-    spec = base.replace(tokens=tokens[:size], separators=("|",) * ("|" in tokens[:size]))
+    # The later models, which have a token for X, cast their mask to bool.
+    additive = seqtok.flag(options, "additive_mask", "X" not in letters[: letters.find("C")])
+    spec = base.replace(
+        tokens=tokens[:size],
+        separators=("|",) * ("|" in tokens[:size]),
+        additive_mask=additive,
+        options={"additive_mask": additive},
+    )
     if source.requested and source.templates[0] == "$A":  # a file that leaves the ends to its user
         return source.extend(spec) if source.agrees(spec) else None
     return source.adapt(spec)
-
-
-class AmplifyMethods(_Tokenizer):  # type: ignore[misc,valid-type]
-    """The methods of upstream's own tokenizer."""
-
-    def token_to_id(self, token: str) -> int:
-        """The token's id, or that of ``<unk>``."""
-        return int(self.convert_tokens_to_ids(token))
-
-    def id_to_token(self, token_id: int) -> str:
-        """The id's token, or ``<unk>``."""
-        return str(self.spec.tokens[token_id]) if 0 <= token_id < len(self) else "<unk>"
-
-    def encode(self, *args: Any, random_truncate: bool = False, **options: Any) -> Any:
-        """As usual, but ``max_length`` always cuts: at random with ``random_truncate``."""
-        if options.get("max_length") is not None or random_truncate:
-            options.setdefault("truncation", True)
-        if random_truncate:
-            options["truncation_side"] = "random"
-        return super().encode(*args, **options)
 
 
 @seqtok.hookimpl

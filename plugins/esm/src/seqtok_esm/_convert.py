@@ -61,5 +61,5 @@ def generate_fast_tokenizer(slow: Any) -> tokenizers.Tokenizer:
     # Upstream matches every longer token whole, wherever it stands.
     letters = [token for token in spec.tokens if len(token) == 1]
     words = [t for t in spec.tokens if t not in letters and t not in spec.special_tokens]
-    whole = spec.replace(markers=words, fold_case=not words)
+    whole = spec.replace(separators=words, fold_case=not words)
     return seqtok.Encoder(whole).backend()

@@ -32,7 +32,6 @@ def spec_of(name: str) -> Spec:
             tokens=("<cls>", *_SHARED, "|", "<mask>"),
             separators=("|",),
             pair_template=None,
-            pair_hint="Join chains with '|' in one text.",
             max_length=2048,
         )
     return _ESM2  # ESM-1b and ESM-1v share its layout

@@ -43,27 +43,17 @@ def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor | None:
     options = spec.options
     if options["kind"] is None and not options["auto_prepare_dna"]:
         return None
-    return Preparer(options["kind"], marker_of(options["strand"]))
-
-
-class KindMethods:
-    spec: seqtok.Spec
-
-    def for_kind(self, kind: str | None) -> seqtok.Tokenizer | None:
-        """The tokenizer for a file that is all ``"protein"`` or ``"dna"``, or could be either.
-
-        Gives ``None`` if this one's options already say how to read it.
-        """
-        if self.spec.options["kind"] or not self.spec.options["auto_prepare_dna"]:
-            return None
-        if kind is None:
-            raise seqtok.InvalidInputError(f"this could be DNA or protein. {WAY_OUT}.")
-        return seqtok.convert(self.spec, kind=kind)
+    return Preparer(options["kind"], marker_of(options["strand"]), options.get("doubtful"))
 
 
 @seqtok.hookimpl
-def seqtok_methods() -> type:
-    return KindMethods
+def seqtok_for_kind(spec: seqtok.Spec, kind: str | None) -> seqtok.Spec | None:
+    """A file's kind settles those of its records that could be either."""
+    if spec.options["kind"] or not spec.options["auto_prepare_dna"]:
+        return None
+    if kind is None:
+        raise seqtok.InvalidInputError(f"this could be DNA or protein. {WAY_OUT}.")
+    return spec.replace(options={"doubtful": kind})
 
 
 @seqtok.hookimpl

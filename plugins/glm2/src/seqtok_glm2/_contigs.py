@@ -20,17 +20,26 @@ _OPENING = re.compile(
 
 
 class Element(NamedTuple):
-    """A protein or a stretch of DNA. Its residues are tokens ``start:end``, after its marker."""
+    """A protein or a stretch of DNA, and where it is in each of a contig's three numberings."""
 
     kind: Literal["cds", "dna"]
     name: str
     strand: str
-    start: int
-    end: int
+    tokens: slice
+    """Of the contig's ids. The element's marker is the token before them."""
+    residues: slice
+    """Of rows that leave out the markers, as those of ``per_residue`` and ``stitch`` do."""
+    bases: slice
+    """Of the record's DNA, introns included. Across a circle's origin, it runs past the end."""
 
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.start, self.end
+
+class _Piece(NamedTuple):
+    order: tuple[int, int]
+    kind: Literal["cds", "dna"]
+    name: str
+    strand: str
+    letters: str
+    bases: tuple[int, int]
 
 
 class Contig(NamedTuple):
@@ -72,7 +81,7 @@ def _contig(record: Annotated) -> Contig:
     dna = record.dna.lower().replace("u", "t")
     if odd := re.search(r"[^acgtnrykmswbdhv.-]", dna):
         raise ValueError(f"{odd[0]!r} at position {odd.end()} is not a nucleotide code")
-    pieces: list[tuple[tuple[int, int], Literal["cds", "dna"], str, str, str]] = []
+    pieces: list[_Piece] = []
     taken = [(len(dna), len(dna))]
     for gene in record.genes:
         if max(part.end for part in gene.parts) > len(dna):
@@ -81,17 +90,23 @@ def _contig(record: Annotated) -> Contig:
         if odd := re.search(r"[^A-Z*.-]", protein):
             raise ValueError(f"the translation of gene {gene.name!r} holds {odd[0]!r}")
         if protein:
-            pieces.append((first[:2], "cds", gene.name, first.strand, protein))
+            bounds = gene.bounds(len(dna), record.circular)
+            pieces.append(_Piece(first[:2], "cds", gene.name, first.strand, protein, bounds))
             taken += gene.extent(len(dna), record.circular)
     free = 0
     for start, end in sorted(taken):
         if start > free:
-            pieces.append(((free, start), "dna", f"{free + 1}..{start}", "+", dna[free:start]))
+            bounds = free, start
+            pieces.append(
+                _Piece(bounds, "dna", f"{free + 1}..{start}", "+", dna[free:start], bounds)
+            )
         free = max(free, end)
 
-    texts, elements, at = [], [], 0
-    for _, kind, name, strand, residues in sorted(pieces):
-        texts += [f"<{strand}>", residues]
-        elements.append(Element(kind, name, strand, at + 1, at + 1 + len(residues)))
-        at += 1 + len(residues)
+    texts, elements, before = [], [], 0
+    for markers, (_, kind, name, strand, letters, bases) in enumerate(sorted(pieces), 1):
+        texts += [f"<{strand}>", letters]
+        residues = slice(before, before + len(letters))
+        tokens = slice(residues.start + markers, residues.stop + markers)
+        elements.append(Element(kind, name, strand, tokens, residues, slice(*bases)))
+        before += len(letters)
     return Contig(record.id, "".join(texts), tuple(elements))

@@ -73,6 +73,15 @@ class Gene:
             before += part.end - part.start
         return -1
 
+    def bounds(self, size: int, circular: bool) -> tuple[int, int]:
+        """Its first base, and the end of its last. That is past ``size`` across the origin."""
+        left, right = self.parts[0], self.parts[-1]
+        left, right = (right, left) if left.strand == "-" else (left, right)
+        one_strand = all(part.strand == left.strand for part in self.parts)
+        if circular and one_strand and self.transcripts is None and left.start > right.start:
+            return left.start, size + right.end
+        return min(part.start for part in self.parts), max(part.end for part in self.parts)
+
     def extent(self, size: int, circular: bool) -> Iterator[tuple[int, int]]:
         """The stretches that are not intergenic: its parts and its own introns."""
         yield from ((part.start, part.end) for part in self.parts)

@@ -4,28 +4,19 @@ from __future__ import annotations
 
 import re
 import string
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import SupportsBytes
+from collections.abc import Sequence
+from typing import Any, SupportsBytes
 
 import stringzilla as sz
 
 import seqtok
+from seqtok import sequences
 
 MARKERS = ("<+>", "<->")
-
-_TOKEN = re.compile(r"(<[\w|/+-]{1,32}>|\[\w{1,32}\])")
-_BASES = "ACGTUNacgtun"
-_CODES = seqtok.NUCLEOTIDE_CODES + seqtok.NUCLEOTIDE_CODES.lower()
-_PROTEIN_ONLY = "".join(sorted(set(string.ascii_letters) - set(_CODES)))
-_LOWER, _UPPER = bytes(range(256)).lower(), bytes(range(256)).upper()
-_IS_BASE, _IS_CODE, _IS_PROTEIN_ONLY = (
-    bytes(chr(byte) in letters for byte in range(256))
-    for letters in (_BASES, _CODES, _PROTEIN_ONLY)
-)
-_PART = 1 << 18
-_GLANCE = 24  # all but one protein in 20,000 shows a protein-only letter this early
 WAY_OUT = "Pass kind='protein' or kind='dna'"
+
+_TOKEN = re.compile(f"({seqtok.BRACKETED})")
+_LOWER, _UPPER = bytes(range(256)).lower(), bytes(range(256)).upper()
 
 
 def marker_of(strand: str) -> str:
@@ -60,103 +51,98 @@ def _recase(text: str, table: bytes) -> str:
     return "".join(parts)
 
 
-def detect(text: str) -> str | None:
-    """``"dna"`` or ``"protein"`` for unmarked text, or ``None`` if it has no letters."""
-    if "<" in text or "[" in text:
-        text = _TOKEN.sub("", text)
-    return _detect_letters(text if text.isascii() else text.encode(errors="replace"))
-
-
-def _detect_letters(text: str | bytes) -> str | None:
-    if sz.find_first_of(text, _PROTEIN_ONLY) < 0:
-        letters, bases = (sum(map(sz.bytesum, _flags(text, t))) for t in (_IS_CODE, _IS_BASE))
-        if not letters:
-            return None
-        if 10 * bases >= 9 * letters:
-            return "dna"
-        if letters >= 10 and 10 * bases >= 6 * letters:
-            raise seqtok.InvalidInputError(
-                f"every letter is a nucleotide code but only {100 * bases // letters}% are "
-                f"ACGTUN, so this could be DNA or protein. {WAY_OUT}."
-            )
-    if _has(text, string.ascii_lowercase) and _has(text, string.ascii_uppercase):
-        raise seqtok.InvalidInputError(
-            f"this has both cases and is not DNA. Put <+> or <-> before each upper-case protein "
-            f"and each lower-case stretch of DNA. Or: {WAY_OUT.lower()}."
-        )
-    return "protein"
-
-
-def _flags(text: str | bytes, table: bytes) -> Iterator[bytearray]:
-    """ASCII text through a table, in parts that stay in cache."""
-    scratch = bytearray(min(len(text), _PART))
-    for at in range(0, len(text), _PART):
-        del scratch[len(text) - at :]
-        sz.translate(text, table, False, at, at + len(scratch), out=scratch)
-        yield scratch
-
-
-def _has(text: object, letters: str) -> bool:
+def _has(text: Any, letters: str) -> bool:
     return bool(sz.find_first_of(text, letters) >= 0)
 
 
-class Preparer:
-    """The preprocessor. ``kind`` is ``None`` to decide for each text by its letters."""
+def _has_only(text: Any, letters: str) -> bool:
+    return bool(sz.find_first_not_of(text, letters) < 0)
 
-    def __init__(self, kind: str | None, marker: str) -> None:
-        self._kind, self._marker = kind, marker
+
+class Preparer:
+    """The preprocessor.
+
+    ``kind`` is what every unmarked text is, or ``None`` to decide for each by its letters.
+    ``doubtful`` is what the texts around it are, which settles those that could be either.
+    """
+
+    def __init__(self, kind: str | None, marker: str, doubtful: str | None) -> None:
+        self._kind, self._marker, self._doubtful = kind, marker, doubtful
+        self._protein_marker = marker if kind else ""
 
     def __call__(self, texts: Sequence[str]) -> Sequence[str]:
-        if not isinstance(texts, list):
-            with suppress(seqtok.InvalidInputError):  # which is raised again below, with its index
-                if whole := self._all_alike(seqtok.Texts.of(texts)):
-                    return whole
-        prepared = []
-        try:
-            for text in texts:
+        if not isinstance(texts, list) and (alike := self._all_alike(seqtok.Texts.of(texts))):
+            return alike
+        prepared, errors = [], []
+        for index, text in enumerate(texts):
+            try:
                 prepared.append(self._prepare(text))
-        except seqtok.InvalidInputError as error:
-            error.index = len(prepared)
-            raise
+            except seqtok.InvalidInputError as error:
+                error.index = index
+                errors.append(error)
+        if errors:
+            raise seqtok.InvalidInputError.first_of(errors)
         return prepared
 
     def _prepare(self, text: str) -> str:
-        kind = None if not text or _is_marked(text) else self._kind or detect(text)
-        if kind is None:
+        if not text or _is_marked(text):
             return text
-        marker = self._marker if self._kind or kind == "dna" else ""
-        return marker + _recase(text, _LOWER if kind == "dna" else _UPPER)
-
-    def _all_alike(self, texts: seqtok.Texts) -> seqtok.Texts | None:
-        """What `_prepare` would give, in one pass, where it would treat every text the same."""
-        if not texts.lengths.all():
-            return None
-        kind, buffer = self._kind, texts.buffer
-        could_be_dna = kind is None and sz.find_first_not_of(buffer, _BASES, 0, _GLANCE) < 0
-        if could_be_dna and not any(0 in part for part in _flags(buffer, _IS_BASE)):
-            return texts.rewrite(_LOWER, self._marker)
-        unusual = _has(buffer, string.ascii_lowercase + "<[")
-        if unusual and _has(buffer, "<["):
-            return texts if _all_start_marked(texts) else None
-        if kind is None and len(texts) > 1:
-            return self._if_all_protein(texts, lower=unusual)
-        kind = kind or _detect_letters(buffer)
+        plain = _TOKEN.sub("", text) if "<" in text or "[" in text else text
+        letters = plain if plain.isascii() else plain.encode(errors="replace")
+        if not self._kind and not _has(letters, string.ascii_letters):
+            return text
+        kind = self._kind_of(letters)
         if kind == "dna":
+            sequences.check_bases([text])
+            return self._marker + _recase(text, _LOWER)
+        sequences.check_proteins([text])
+        if kind is None:
+            raise seqtok.InvalidInputError(
+                "every letter is a nucleotide code but under 90% are ACGTUN, so this could be DNA "
+                f"or protein. {WAY_OUT}."
+            )
+        both_cases = _has(letters, string.ascii_lowercase) and _has(letters, string.ascii_uppercase)
+        if both_cases and not self._kind:
+            raise seqtok.InvalidInputError(
+                "this has both cases and is not DNA. Put <+> or <-> before each upper-case protein "
+                f"and each lower-case stretch of DNA. Or: {WAY_OUT.lower()}."
+            )
+        return self._protein_marker + _recase(text, _UPPER)
+
+    def _kind_of(self, letters: Any) -> str | None:
+        if self._kind:
+            return self._kind
+        if self._doubtful == "protein":
+            return "dna" if sequences.is_surely_dna(letters) else "protein"
+        if self._doubtful == "dna":
+            return "protein" if sequences.is_surely_protein(letters) else "dna"
+        return sequences.guess_kind(letters)
+
+    def _all_alike(self, texts: seqtok.Texts) -> Sequence[str] | None:
+        """What `_prepare` would give, in one pass, where it would treat every text the same."""
+        buffer = texts.buffer
+        if texts.gap or not texts.lengths.all():
+            return None
+        if "protein" not in (self._kind, self._doubtful) and _has_only(buffer, sequences.BASES):
             return texts.rewrite(_LOWER, self._marker)
-        return texts.rewrite(_UPPER, self._marker if self._kind else "")
+        if _has_only(buffer, string.ascii_letters):
+            one_kind = self._kind or (self._kind_of(buffer) if len(texts) == 1 else None)
+            if one_kind == "dna":
+                return texts.rewrite(_LOWER, self._marker)
+        for letters in (string.ascii_uppercase, string.ascii_lowercase):
+            if _has_only(buffer, letters + "*"):
+                return (
+                    texts.rewrite(_UPPER, self._protein_marker) if self._proteins(texts) else None
+                )
+        heads = texts.heads(len(MARKERS[0])).view("S3")
+        return (
+            texts
+            if ((heads == MARKERS[0].encode()) | (heads == MARKERS[1].encode())).all()
+            else None
+        )
 
-    def _if_all_protein(self, texts: seqtok.Texts, lower: bool) -> seqtok.Texts | None:
-        if lower and _has(texts.buffer, string.ascii_uppercase):
-            return None
-        glance = sz.translate(texts.heads(_GLANCE).data.cast("B"), _IS_PROTEIN_ONLY)
-        import numpy as np
-
-        a, b, c = np.frombuffer(glance, np.uint64).reshape(-1, _GLANCE // 8).T
-        if any(detect(texts[i]) != "protein" for i in ((a | b | c) == 0).nonzero()[0].tolist()):
-            return None
-        return texts.rewrite(_UPPER) if lower else texts
-
-
-def _all_start_marked(texts: seqtok.Texts) -> bool:
-    heads = texts.heads(3).view("S3")
-    return bool(((heads == MARKERS[0].encode()) | (heads == MARKERS[1].encode())).all())
+    def _proteins(self, texts: seqtok.Texts) -> bool:
+        """Whether texts in one case are all proteins."""
+        if self._kind or self._doubtful == "dna":
+            return self._kind == "protein"
+        return all(self._kind_of(texts[i]) == "protein" for i in sequences.could_be_dna(texts))

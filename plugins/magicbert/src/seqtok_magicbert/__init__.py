@@ -16,10 +16,10 @@ __all__ = ["Deck", "read_deck"]
 
 
 @seqtok.hookimpl
-def seqtok_spec() -> seqtok.Spec:
-    raise seqtok.OptionError(
-        "magicbert has no built-in vocabulary. Pass source= a tokenizer.json, a saved folder, "
-        "a hub id, or card names (a list, or a file with one a line)."
+def seqtok_spec() -> seqtok.NeedsSource:
+    return seqtok.NeedsSource(
+        "a tokenizer.json, a saved folder, a hub id, or card names (a list, or a file with one a "
+        "line)"
     )
 
 

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import seqtok
@@ -76,14 +77,26 @@ class CardEncoder(seqtok.Encoder):
                 fronts[key.partition("/")[0]].append(card)
         return {**fronts, **whole}
 
+    def _matches(self, name: str) -> list[str]:
+        """The cards that a loosely typed name could be. Some vocabularies have only front faces."""
+        key = _loosely(name)
+        front, slash, back = key.partition("/")
+        if key in self._loose or not slash:
+            return self._loose.get(key, [])
+        if "//" not in name and back in self._loose:  # as in "Island/Swamp": two cards
+            return []
+        return [card for card in self._loose.get(front, []) if _loosely(card) == front]
+
     def _find(self, name: Any, index: int, position: int) -> int:
         name = name.decode(errors="replace") if isinstance(name, bytes) else name
         if not isinstance(name, str):
             problem = f"{name!r} is not a card's name."
+            if isinstance(name, PathLike):
+                problem += " To encode a file, use seqtok_tools.encode_file."
             raise seqtok.InvalidInputError(problem, index=index, position=position)
         if name in self._ids:
             return self._ids[name]
-        cards = [name.strip()] if name.strip() in self._ids else self._loose.get(_loosely(name), [])
+        cards = [name.strip()] if name.strip() in self._ids else self._matches(name)
         if len(cards) == 1:
             return self._ids[cards[0]]
         if self.spec.invalid == "unk":

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqtok import Ragged
+from seqtok import Texts
 
 _KEY_BYTES, _SLOT_BITS = 32, 18
 _MULTIPLIERS = np.random.PCG64(0).random_raw(_KEY_BYTES // 8) | 1
@@ -30,8 +30,8 @@ def _keys(lines: str) -> tuple[NDArray[Any], NDArray[Any]]:
         edges = np.append(0, ends.nonzero()[0] + 1)
     else:
         edges = np.append(0, 2 * pairs + (found >> 8) + 1)
-    rows = Ragged.view(data, edges[:-1], np.minimum(edges[1:] - edges[:-1], _KEY_BYTES))
-    keys = rows.pad(_KEY_BYTES, 0).view(np.uint64)
+    rows = Texts(data.data, edges)
+    keys = rows.heads(_KEY_BYTES).view(np.uint64)
     return keys, keys @ _MULTIPLIERS
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -12,8 +13,12 @@ import stringzilla as sz
 import seqtok
 
 _SAME = bytes(range(256))
-_SPACES = " \t\n\r\v\f"
-_KEPT = re.compile(r"(?:\|[^|]*\||[^\s|]+|\|)+")  # a |...| tag keeps its spaces
+_U_AS_T = bytes.maketrans(b"Uu", b"Tt")
+_REFUSED = string.digits + ">"
+_UNUSUAL = string.whitespace + _REFUSED + "|"
+_TAG = re.compile(r"(\|[^|]*\|)")  # which is kept exactly as it is
+_KEPT = re.compile(r"(?:\|[^|]*\||[^\s|]+|\|)+")
+_REFUSED_OUTSIDE_TAGS = re.compile(rf"\|[^|]*\||([{_REFUSED}])")
 
 
 @seqtok.hookimpl
@@ -36,28 +41,52 @@ def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
     return ByteEncoder(spec)
 
 
-def _squeeze(text: str) -> str:
-    if text.isascii() and sz.find_first_of(text, _SPACES) < 0:
-        return text
-    return "".join(_KEPT.findall(text) if "|" in text else text.split())
+def _is_plain(text: Any) -> bool:
+    return bool(sz.find_first_of(text, _UNUSUAL) < 0)
+
+
+def _bytes_of(text: str) -> bytes:
+    if text.isascii() and _is_plain(text):
+        return text.encode().translate(_U_AS_T)
+    if refused := next((m for m in _REFUSED_OUTSIDE_TAGS.finditer(text) if m[1]), None):
+        raise seqtok.InvalidInputError(
+            f"{refused[1]!r} is not a nucleotide code, and stands outside any |...| tag. "
+            "Pass the sequence without its numbering or its FASTA header.",
+            position=refused.end(),
+            symbol=refused[1],
+        )
+    seqtok.sequences.check_bases([text])
+    parts = _TAG.split(text)
+    parts[::2] = ["".join(part.split()).translate(_U_AS_T) for part in parts[::2]]
+    return "".join(parts).encode(errors="surrogatepass")
 
 
 class ByteEncoder(seqtok.Encoder):
     def one(self, text: str) -> bytes:
-        return _squeeze(text).encode(errors="surrogatepass")
+        return _bytes_of(text)
 
     def __call__(self, batch: Sequence[str]) -> seqtok.Ragged:
+        import numpy as np
+
         texts = seqtok.Texts.of(batch)
-        if texts.room or not texts.isascii() or sz.find_first_of(texts.buffer, _SPACES) >= 0:
-            texts = seqtok.Texts.of([_squeeze(text) for text in texts])
-        return texts.translate(_SAME)
+        if texts.isascii() and _is_plain(texts.buffer):
+            return texts.translate(_U_AS_T)
+        rows: list[bytes] = []
+        try:
+            for text in texts:
+                rows.append(_bytes_of(text))
+        except seqtok.InvalidInputError as error:
+            error.index = len(rows)
+            raise
+        ids = np.frombuffer(bytearray().join(rows), np.uint8)
+        return seqtok.Ragged.from_lengths(ids, np.array([*map(len, rows)], np.int64))
 
     def spans(self, batch: Sequence[str]) -> tuple[Any, Any]:
         import numpy as np
 
         rows = []
         for text in batch:
-            whole = _squeeze(text) == text
+            whole = text.isascii() and _is_plain(text)
             runs = [(0, len(text))] if whole else (match.span() for match in _KEPT.finditer(text))
             for start, end in runs:
                 raw = np.frombuffer(text[start:end].encode(errors="surrogatepass"), np.uint8)
@@ -74,7 +103,11 @@ class ByteEncoder(seqtok.Encoder):
         from tokenizers import Regex, Tokenizer, decoders, models, normalizers
 
         backend = Tokenizer(models.BPE(dict(self.spec.vocab), [], byte_fallback=True))
-        backend.normalizer = normalizers.Replace(Regex(r"\G(?:\|[^|]*\||\S)*+\K\s+"), "")
+        outside_tags = r"\G(?:\|[^|]*\||[^{0}])*+\K[{0}]".format
+        changes = {r"\s": "", "U": "T", "u": "t"}
+        backend.normalizer = normalizers.Sequence(
+            [normalizers.Replace(Regex(outside_tags(old)), new) for old, new in changes.items()]
+        )
         backend.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
         backend.add_special_tokens(list(self.spec.tokens[:2]))
         return backend

@@ -13,6 +13,7 @@ _HYENADNA = seqtok.Spec(
     | {"eos": "[SEP]"},
     template="$A [SEP]",
     padding_side="left",
+    attention_mask=False,
 )
 _RINALMO = seqtok.Spec(
     name="rinalmo",
@@ -46,4 +47,4 @@ class ComplementMethods:
 
 @seqtok.hookimpl
 def seqtok_methods(spec: seqtok.Spec) -> type | None:
-    return ComplementMethods if spec.name == "caduceus" else None
+    return ComplementMethods if "caduceus" in spec.plugins else None

@@ -15,19 +15,22 @@ _AMINO_ACIDS, _STATES = "ACDEFGHIKLMNPQRSTVWY#", "pynwrqhgdlvtmfsaeikc#"
 _SPECIALS = {role: f"<{role}>" for role in ("cls", "pad", "eos", "unk", "mask")}
 
 # Text is first read a character at a time. The codes are ordered so that a range is a class.
-_OTHER = "<?>"
+_OTHER = "\uffff"  # a residue that SaProt lacks. It is written as no text is.
 _LETTERS = (*_AMINO_ACIDS[:-1], _OTHER, "#", *string.ascii_lowercase, *_SPECIALS.values())
 _HASH, _FIRST_SPECIAL = _LETTERS.index("#"), len(_LETTERS) - len(_SPECIALS)
 _ALONE = len(_LETTERS)  # stands in for the second half of a character that has none
+_NOT_HALVES = bytes([*range(_HASH), *range(_FIRST_SPECIAL, _ALONE)])
 _INVALID = 0xFFFF
 
 
 @seqtok.hookimpl
 def seqtok_spec() -> seqtok.Spec:
+    pairs = [amino_acid + state for amino_acid in _AMINO_ACIDS for state in _STATES]
     return seqtok.Spec(
         name="saprot",
-        tokens=(*_SPECIALS.values(), *(a + s for a in _AMINO_ACIDS for s in _STATES)),
+        tokens=(*_SPECIALS.values(), *pairs),
         specials=_SPECIALS,
+        masks={pair: "#" + pair[1] for pair in pairs} | {"<unk>": "##"},  # the state stays
         fold_case=False,
         unknown_as="X#",
         template="<cls> $A <eos>",
@@ -57,6 +60,7 @@ class PairEncoder(seqtok.Encoder):
                 name=spec.name,
                 tokens=_LETTERS,
                 specials=specials,
+                spellings={"<unk>": "<unk>"},  # it is a residue, so a * before it is no stop
                 fold_case=False,
                 invalid=spec.invalid,
             )
@@ -83,16 +87,30 @@ class PairEncoder(seqtok.Encoder):
         paired = seqtok.Ragged.from_lengths((codes >= _HASH) ^ special, letters.lengths).sums() > 0
         return special if paired.all() else special | (~paired).repeat(letters.lengths)
 
+    @cached_property
+    def _id_lists(self) -> tuple[list[int], dict[tuple[int, int], int]]:
+        """`_ids` for one short text: of a code by itself, and of each pair that has an id."""
+        seconds, firsts = (self._ids[:_ALONE] != _INVALID).nonzero()
+        pairs = zip(firsts.tolist(), seconds.tolist(), strict=True)
+        return self._ids[_ALONE].tolist(), dict(
+            zip(pairs, self._ids[seconds, firsts].tolist(), strict=True)
+        )
+
+    def one(self, text: str) -> list[int] | None:
+        codes, (alone, paired) = self._letters.one(text), self._id_lists
+        if not codes.translate(None, _NOT_HALVES):
+            return [alone[code] for code in codes]
+        ids = [*map(paired.get, zip(codes[::2], codes[1::2], strict=False))]
+        return None if len(codes) % 2 or None in ids else ids  # type: ignore[return-value]
+
     def __call__(self, batch: Sequence[str]) -> seqtok.Ragged:
         import numpy as np
 
         letters = self._letters(batch)
         if letters.highest() < _HASH - 1:  # plain, standard residues: evenly spaced ids
-            ids = np.multiply(letters.data, len(_STATES), dtype=np.uint16)
+            ids = np.multiply(letters.ids, len(_STATES), dtype=np.uint16)
             ids += self.spec.vocab["A#"]
-            return seqtok.Ragged.view(
-                ids, letters.starts, letters.lengths, letters.room, letters.tight
-            )
+            return letters.with_ids(ids)
         codes, lengths, alone = letters.ids, letters.lengths, self._alone(letters)
         if alone.any():
             codes = np.insert(codes, alone.nonzero()[0] + 1, _ALONE)
@@ -106,7 +124,7 @@ class PairEncoder(seqtok.Encoder):
         return seqtok.Ragged.from_lengths(ids, lengths // 2)
 
     def _unpaired(self, batch: Sequence[str], letters: seqtok.Ragged, at: int) -> Exception:
-        index = int(letters.offsets.searchsorted(at, "right")) - 1
+        index = int(letters.row_of(at))
         start = int(self._letters.spans(batch)[0][at])
         symbol = batch[index][start : start + 2]
         return seqtok.InvalidInputError(

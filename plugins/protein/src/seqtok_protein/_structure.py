@@ -12,16 +12,19 @@ _Tokenizer = seqtok.Tokenizer if TYPE_CHECKING else object
 
 
 def interleave(protein: str, structure: str) -> str:
-    """SaProt's text for a protein and its 3Di string: ``"MK"`` and ``"dv"`` give ``"MdKv"``."""
+    """SaProt's text for a protein and its 3Di string: ``"MK"`` and ``"dv"`` give ``"MdKv"``.
+
+    A ``<mask>`` hides the amino acid alone, as in training: it becomes ``#`` and the state.
+    """
+    seqtok.sequences.check_proteins([protein])
     residues = _RESIDUE.findall(protein.rstrip().removesuffix("*").upper())
     states = "".join(structure.split()).lower()
     if len(residues) != len(states):
         raise seqtok.InvalidInputError(
             f"the protein has {len(residues)} residues and its structure has {len(states)} states."
         )
-    return "".join(
-        r + s if len(r) == 1 else r.lower() for r, s in zip(residues, states, strict=True)
-    )
+    halves = zip(("#" if r == "<MASK>" else r for r in residues), states, strict=True)
+    return "".join(r + state if len(r) == 1 else r.lower() for r, state in halves)
 
 
 def _with_structure(text: Any, options: dict[str, Any]) -> Any:

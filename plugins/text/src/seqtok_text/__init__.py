@@ -15,10 +15,10 @@ __all__ = ["RECIPES", "train"]
 
 
 @seqtok.hookimpl
-def seqtok_spec() -> seqtok.Spec:
-    raise seqtok.OptionError(
-        "text has no built-in vocabulary. Pass source= a tokenizer object, a tokenizer.json, a "
-        "vocab.txt, a saved folder or a hub id, or make one with seqtok_text.train."
+def seqtok_spec() -> seqtok.NeedsSource:
+    return seqtok.NeedsSource(
+        "a tokenizer object, a tokenizer.json, a vocab.txt, a saved folder or a hub id, or make "
+        "one with seqtok_text.train"
     )
 
 

@@ -11,6 +11,8 @@ import seqtok
 
 
 class PipelineEncoder(seqtok.Encoder):
+    is_backend = True
+
     def __init__(self, spec: seqtok.Spec) -> None:
         super().__init__(spec)
         self._backend = self.backend()
@@ -43,7 +45,7 @@ class PipelineEncoder(seqtok.Encoder):
         rows = self._run(self._backend.encode_batch, batch)
         ids = seqtok.Ragged.from_rows([row.ids for row in rows], self.spec.dtype)
         edges = chain.from_iterable(chain.from_iterable([row.offsets for row in rows]))
-        spans = np.frombuffer(pack(f"{2 * len(ids.data)}q", *edges), np.int64)
+        spans = np.frombuffer(pack(f"{2 * len(ids.ids)}q", *edges), np.int64)
         return ids, spans[::2], spans[1::2]
 
     def decode(self, rows: seqtok.Ragged, skip_special_tokens: bool) -> list[str]:

@@ -98,8 +98,8 @@ def train(
     """Train a vocabulary on text or FASTA files."""
     if "text" not in seqtok.available():
         raise seqtok.PluginError("Training needs the plugin seqtok-text.")
-    if not overwrite and any((out / name).exists() for name in ("tokenizer.json", "vocab.txt")):
-        raise FileExistsError(f"{out} already holds a tokenizer. Pass --overwrite to replace it.")
+    if not overwrite and (earlier := seqtok.tokenizer_files(out)):
+        raise FileExistsError(f"{earlier[0]} is there already. Pass --overwrite to replace it.")
     from seqtok_text import train as run
 
     tok = run(files, recipe, vocab_size)

@@ -19,6 +19,9 @@ class Record(NamedTuple):
     id: str
     sequence: str
 
+    def __seqtok_input__(self) -> str:
+        return self.sequence
+
 
 class Block(NamedTuple):
     """Consecutive records. Their ids cost time to cut out, so that waits until they are wanted."""

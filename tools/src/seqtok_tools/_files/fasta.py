@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqtok import Ragged, Texts
+from seqtok import Texts
 
 from . import block
 from .block import Block, Dialect, too_long
@@ -26,7 +26,7 @@ _GAPS = str.maketrans(string.ascii_lowercase, string.ascii_uppercase, "-.\0")
 class _Parsed(NamedTuple):
     lead: Array
     """The sequence before the first header."""
-    rows: Ragged
+    rows: Texts
     headers: tuple[Array, Array, Array]
 
 
@@ -49,8 +49,7 @@ def _parse(chunk: bytes, dialect: Dialect) -> _Parsed:
     starts[headers], ends[headers] = after - dialect.room, after
     edges = np.add.accumulate(ends - starts)[headers]
     joined, lead = gather(data, starts, ends), edges.item(0) - dialect.room
-    lengths = edges[1:] - edges[:-1] - dialect.room
-    rows = Ragged.view(joined[lead:], edges[:-1] - lead, lengths, dialect.room, tight=True)
+    rows = sequences(joined[lead:], edges - edges.item(0), dialect.room)
     return _Parsed(joined[:lead], rows, (data, header_starts[:-1] + 1, after[:-1]))
 
 
@@ -93,18 +92,16 @@ def read_fasta(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Block]:
                 growing = None
         if len(rows) and not whole:
             name = first_words(data, starts[-1:], nexts[-1:])[0]
-            growing = bytearray(room) + rows[-1].data
-            rows = Ragged.view(rows.data, rows.starts[:-1], rows.lengths[:-1]).copy()
+            growing = bytearray(room) + rows.buffer[rows.starts[-1] : rows.edges[-1]]
+            rows = rows[:-1]
         if size := len(rows):
-            yield Block(sequences(rows), partial(first_words, data, starts[:size], nexts[:size]))
+            yield Block(rows, partial(first_words, data, starts[:size], nexts[:size]))
 
 
 def _long_record(name: str, sequence: bytearray, room: bytes) -> Block:
-    place = np.array([len(room)]), np.array([len(sequence) - len(room)])
+    edges = np.array([0, len(sequence)])
     sequence += room
-    return Block.of(
-        [name], sequences(Ragged.view(np.frombuffer(sequence, np.uint8), *place, len(room), True))
-    )
+    return Block.of([name], sequences(np.frombuffer(sequence, np.uint8), edges, len(room)))
 
 
 def read_a3m(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Block]:

@@ -8,8 +8,6 @@ from itertools import chain
 
 import numpy as np
 
-from seqtok import Ragged
-
 from . import block
 from .block import Block, Dialect, FileError, too_long
 from .lines import Lines, first_words, gather, sequences
@@ -55,9 +53,9 @@ def _four_lines_each(text: bytes, room: int) -> tuple[Block | None, int]:
     stops = ends[1::4][:count].copy()
     stops[-1] += room
     joined = gather(data, starts[1::4][:count] - room, stops)
-    rows = Ragged.view(joined, np.add.accumulate(lengths + room) - lengths, lengths, room, True)
+    rows = sequences(joined, np.append(0, np.add.accumulate(lengths + room)), room)
     ids = partial(first_words, data, starts[::4][:count] + 1, nexts[::4][:count])
-    return Block(sequences(rows), ids), int(nexts[4 * count - 1])
+    return Block(rows, ids), int(nexts[4 * count - 1])
 
 
 def _line_by_line(

@@ -35,11 +35,11 @@ def fit(
         return tok, None
     bases, foreign = _count(text, "ACGTUN") / letters, _count(text, _PROTEIN_ONLY) / letters
     kind = "protein" if bases < 0.6 or foreign > 0.02 else "dna" if bases >= 0.9 else None
-    if for_kind := getattr(tok, "for_kind", None):
+    if tok.spec.kind == "mixed":
         if kind == "protein" and any(t != t.upper() and t != t.lower() for t in sample):
             return tok, None  # two cases may be two kinds, which the tokenizer must be told
         try:
-            settled = for_kind(kind)
+            settled = tok.for_file_of(kind)
         except seqtok.InvalidInputError as error:
             raise FileError.at(error, None, None) from None
         return (tok, None) if settled is None else (settled, kind)

@@ -53,22 +53,24 @@ def as_arrow(values: Array) -> Any:
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
 
-def sequences(rows: Ragged) -> Texts:
-    """Rows of bytes as sequences, with no spaces left in them."""
-    rows.fill_room(10)
-    if sz.find_first_of(rows.data.data, " \t\r") < 0:
-        return Texts.from_bytes(rows)
+def sequences(data: Array, edges: Array, gap: int = 0) -> Texts:
+    """Rows of bytes, laid out as a `Texts` is, as sequences with no spaces left in them."""
+    for place in range(gap):
+        data[place:][edges] = 0
+    texts = Texts(data.data, edges, gap)
+    if sz.find_first_of(data.data, " \t\r") < 0:
+        return texts
+    rows = texts.as_bytes()
     kept = (rows.ids != 32) & (rows.ids != 9) & (rows.ids != 13)
-    lengths = Ragged.from_lengths(kept, rows.lengths).sums()
-    return Texts.from_bytes(Ragged.from_lengths(rows.ids[kept], lengths))
+    return Texts.from_bytes(Ragged.from_lengths(rows.ids[kept], rows.with_ids(kept).sums()))
 
 
 def first_words(data: Array, starts: Array, nexts: Array) -> Texts:
     """The first word of each line. These lines' ends are included in ``nexts``."""
     lines = Ragged.from_lengths(gather(data, starts, nexts), nexts - starts)
-    blanks = (lines.data <= 32).nonzero()[0]
+    blanks = (lines.ids <= 32).nonzero()[0]
     ends = blanks[blanks.searchsorted(lines.starts)]
-    words = gather(lines.data, lines.starts, ends)
+    words = gather(lines.ids, lines.starts, ends)
     if (ends == lines.starts).any() or words.max(initial=0) > 127:
         return Texts.of([(line.split() or [""])[0] for line in Texts.from_bytes(lines)])
     return Texts.from_bytes(Ragged.from_lengths(words, ends - lines.starts))

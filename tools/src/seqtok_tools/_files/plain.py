@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from seqtok import Ragged, Texts
+from seqtok import Texts
 
 from .block import Block, Dialect, FileError
 from .lines import Lines, gather, sequences
@@ -48,8 +48,6 @@ def _texts(chunk: bytearray, first: int) -> list[str]:
 
 def _sequences(chunk: bytearray, dialect: Dialect) -> Texts:
     data, starts, ends, _ = Lines.of(chunk)
-    texts = sequences(Ragged.from_lengths(gather(data, starts, ends), ends - starts))
-    data, starts, lengths = texts.as_bytes().data, texts.starts, texts.lengths
-    kept = lengths > 0
-    kept[kept] = ~np.isin(data[starts[kept]], list(dialect.comments))
-    return texts if kept.all() else Texts.from_bytes(Ragged.view(data, starts[kept], lengths[kept]))
+    texts = sequences(gather(data, starts, ends), np.append(0, np.add.accumulate(ends - starts)))
+    kept = (texts.lengths > 0) & ~np.isin(texts.heads(1).ravel(), list(dialect.comments))
+    return texts if kept.all() else texts.select(kept.nonzero()[0])

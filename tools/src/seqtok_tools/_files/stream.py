@@ -9,11 +9,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from xopen import xopen
+
+from seqtok import usable_threads
 
 from . import block
 from .block import FileError, too_long
@@ -141,6 +144,10 @@ def _plain(raw: BinaryIO, source: Input) -> Iterator[bytes]:
 
 def _ahead(stream: BinaryIO) -> Iterator[bytes]:
     """Inflate the next chunk on another thread while this one is encoded."""
+    if usable_threads() == 1:
+        with _damage_reported():
+            yield from iter(partial(stream.read, block.BLOCK_BYTES), b"")
+        return
     with ThreadPoolExecutor(1) as pool:
         coming = [pool.submit(stream.read, block.BLOCK_BYTES) for _ in range(2)]
         while True:

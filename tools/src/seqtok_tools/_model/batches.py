@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 import seqtok
 
 from .arrays import Array
+from .randomness import process_group
 
 # A batch ends early rather than pad by more than this share of its tokens, or a quarter of this
 # share of the budget if that is more.
@@ -79,10 +80,17 @@ def length_batches(
     seed: int = 0,
     *,
     shuffle: bool = True,
-    rank: int = 0,
-    world_size: int = 1,
+    rank: int | None = None,
+    world_size: int | None = None,
 ) -> LengthBatches:
-    """Batches of indices that hold at most ``max_tokens`` once padded. Each item is in one."""
+    """Batches of indices that hold at most ``max_tokens`` once padded. Each item is in one.
+
+    ``rank`` and ``world_size`` are by default those of torch's process group, if there is one.
+    """
+    own_rank, group_size = process_group()
+    world_size = group_size if world_size is None else world_size
+    if rank is None:
+        rank = own_rank if world_size > 1 else 0
     lengths = np.asarray(lengths, np.int64)
     if max_tokens < 1 or not 0 <= rank < world_size:
         raise seqtok.OptionError("max_tokens must be positive, and rank from 0 to world_size - 1.")

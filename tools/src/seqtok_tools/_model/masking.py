@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 import seqtok
-from seqtok import Ragged
 
+from .._tokenizers import as_tokenizer
 from .arrays import Array
 from .randomness import Stream
+from .rows import bare_rows
 
 IGNORED = -100
 _DRAWS = 1 << 16
-_AMINO_ACIDS, _BASES = "ACDEFGHIKLMNPQRSTVWY", "ACGTU"
+
+
+def masked_ids(spec: seqtok.Spec) -> Array:
+    """For each id, the id that a masked model is shown in its place."""
+    if "mask" not in spec.specials and not spec.masks:
+        raise seqtok.OptionError(f"{spec.name} has no mask token, so it is not trained by masking.")
+    return np.array([spec.vocab[spec.mask_of(token) or token] for token in spec.tokens])
 
 
 def _replacements(spec: seqtok.Spec) -> tuple[Array, Array, Array]:
@@ -24,18 +31,16 @@ def _replacements(spec: seqtok.Spec) -> tuple[Array, Array, Array]:
 
     The size is 0 for an id that is never masked.
     """
-    kinds, pools, special = {}, defaultdict(list), set(spec.special_tokens)
+    kinds, pools = {}, defaultdict(list)
     for i, (token, width) in enumerate(zip(spec.tokens, spec.widths.tolist(), strict=True)):
-        if width and token not in special:
-            text = spec.spell(token)
-            lower = spec.kind == "mixed" and text.islower()
-            kinds[i] = (width, lower)
-            standard = _BASES if lower or spec.kind in ("dna", "rna") else _AMINO_ACIDS
-            anything = spec.kind in ("letters", "names", "text")
-            if anything or (
-                i < len(spec.tokens) - spec.added and set(text[:width].upper()) <= set(standard)
-            ):
-                pools[width, lower].append(i)
+        if token in spec.structural or spec.mask_of(token) == token:
+            continue
+        letters = spec.spell(token)[:width]
+        family = spec.family_of(letters[:1]) or next(iter(spec.residues), None)
+        kinds[i] = (width, family, spec.mask_of(token))
+        is_own = i < len(spec.tokens) - spec.added
+        if family is None or (is_own and not letters.upper().strip(family.standard.upper())):
+            pools[kinds[i]].append(i)
     starts, sizes = np.zeros((2, len(spec.tokens)), np.int64)
     edges = dict(zip(pools, np.cumsum([0, *map(len, pools.values())]).tolist(), strict=False))
     for i, kind in kinds.items():
@@ -60,12 +65,9 @@ class MaskingCollator:
         max_length: int | None = None,
         pad_to_multiple_of: int | None = None,
     ) -> None:
-        self._tok = tok if isinstance(tok, seqtok.Tokenizer) else seqtok.convert(tok)
+        self._tok = as_tokenizer(tok)
         spec = self._tok.spec
-        if spec.id_of("mask") is None:
-            raise seqtok.OptionError(
-                f"{spec.name} has no mask token, so it is not trained by masking."
-            )
+        self._masked = masked_ids(spec)
         if not 0 <= probability <= 1:
             raise seqtok.OptionError(f"probability must be from 0 to 1, not {probability!r}.")
         # One masked k-mer could be read off its neighbours, so all that cover a base go together.
@@ -91,42 +93,11 @@ class MaskingCollator:
         if self._max_length is not None:
             crop = {"truncation": True, "max_length": self._max_length, "truncation_side": "random"}
             options = {**options, **crop, "seed": rng}
-        rows = self._encoded_rows(items := [items] if isinstance(items, str) else list(items))
+        items = [items] if isinstance(items, str) else list(items)
+        rows = bare_rows(self._tok.spec, items)
         batch = self._tok(items, **options) if rows is None else self._tok.collate(rows, **options)
         batch["labels"] = self._mask(batch["input_ids"], rng)
         return seqtok.Batch({key: torch.from_numpy(value) for key, value in batch.items()})
-
-    def _encoded_rows(self, items: list[Any]) -> Ragged | None:
-        """The items' ids without the template or padding, if they are encoded already."""
-        if not items or isinstance(items[0], (str, bytes)):
-            return None
-        if isinstance(items[0], Mapping):
-            if "input_ids" not in items[0]:
-                raise seqtok.InvalidInputError(f"Rows need input_ids, and have {list(items[0])}.")
-            items = [item["input_ids"] for item in items]
-        elif not any(np.asarray(item[:1]).dtype.kind in "iu" for item in items):
-            return None
-        spec = self._tok.spec
-        arrays = [np.ravel(item) for item in items]
-        ids = np.concatenate([array for array in arrays if array.size] or [np.empty(0, int)])
-        lengths = np.fromiter(map(len, arrays), np.int64)
-        if (
-            not (real := ids != spec.id_of("pad")).all()
-            and spec.id_of("pad") not in spec.single.tail
-        ):
-            ids, lengths = ids[real], Ragged.from_lengths(real, lengths).sums()
-        starts, lengths = lengths.cumsum() - lengths, lengths.copy()
-        for i in spec.single.head if len(ids) else ():
-            found = (ids.take(starts, mode="clip") == i) & (lengths > 0)
-            starts, lengths = starts + found, lengths - found
-        for i in reversed(spec.single.tail if len(ids) else ()):
-            lengths -= (ids[starts + lengths - 1] == i) & (lengths > 0)
-        rows = Ragged.view(ids, starts, lengths)
-        if spec.pair and spec.single.tail and spec.single.tail[-1] in rows.ids:
-            raise seqtok.InvalidInputError(
-                "A row is an encoded pair. Pass pairs as tuples of two texts."
-            )
-        return rows
 
     def _mask(self, ids: Array, rng: np.random.Generator) -> Array:
         """Mask ``ids`` in place, and give the labels."""
@@ -145,9 +116,10 @@ class MaskingCollator:
             chosen, fates = spans[inside], fates.repeat(inside.sum(1))
         labels = np.full(flat.size, IGNORED)
         labels[chosen] = flat[chosen]
+        hidden = chosen[fates < round(0.8 * self._threshold)]
         replaced = chosen[fates >= round(0.9 * self._threshold)]
         old = flat[replaced]
         picks = (rng.random(len(old)) * self._pool_sizes[old]).astype(np.int64)
         flat[replaced] = self._pool[self._pool_starts[old] + picks]
-        flat[chosen[fates < round(0.8 * self._threshold)]] = self._tok.mask_token_id
+        flat[hidden] = self._masked[labels[hidden]]
         return labels.reshape(ids.shape)

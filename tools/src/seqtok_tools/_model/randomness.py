@@ -8,6 +8,7 @@ goes into its seed.
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,17 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_count_fork)
 
 
+def process_group() -> tuple[int, int]:
+    """This process's rank in torch's default group, and the group's size: 0 and 1 without one."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    return 0, 1
+
+
 class Stream:
     def __init__(self, seed: int | None) -> None:
+        self._rank = 0
         self._seed = np.random.SeedSequence(seed).entropy
         self.restart(0)
 
@@ -33,14 +43,18 @@ class Stream:
         self._epoch, self._copies = epoch, -_forks
         self._current: tuple[int | None, np.random.Generator] | None = None
 
+    def _own_rank(self) -> int:
+        """A spawned worker is in no process group, so it keeps the rank that its parent had."""
+        self._rank = process_group()[0] or self._rank
+        return self._rank
+
     def generator(self) -> np.random.Generator:
         import torch
 
         worker = torch.utils.data.get_worker_info()
         owner = None if worker is None else os.getpid()
         if self._current is None or self._current[0] != owner:
-            ranked = torch.distributed.is_available() and torch.distributed.is_initialized()
-            key = [self._epoch, torch.distributed.get_rank() if ranked else 0]
+            key = [self._epoch, self._own_rank()]
             key += [] if worker is None else [worker.id, self._copies + _forks]
             self._current = (
                 owner,
@@ -50,7 +64,7 @@ class Stream:
 
     def __getstate__(self) -> dict[str, Any]:
         self._copies += 1
-        return self.__dict__ | {"_copies": self._copies + _forks}
+        return self.__dict__ | {"_copies": self._copies + _forks, "_rank": self._own_rank()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state | {"_copies": state["_copies"] - _forks}

@@ -8,6 +8,7 @@ import numpy as np
 
 import seqtok
 
+from .._tokenizers import as_tokenizer
 from .arrays import Array, as_parts, at_least_single, in_type_of, is_tensor, joined, like
 
 
@@ -64,6 +65,7 @@ def per_residue(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> list[Any]
 
     Where a sequence's residues are consecutive tokens, the result is a view of ``hidden``.
     """
+    tok = tok if hasattr(tok, "spec") else as_tokenizer(tok)
     spec, widths = tok.spec, _widths(tok, input_ids, hidden)
     return [
         row[start:end]
@@ -75,6 +77,7 @@ def per_residue(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> list[Any]
 
 def mean_pool(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> Any:
     """The mean of each sequence's `per_residue` rows, or zeros. No other row is read."""
+    tok = tok if hasattr(tok, "spec") else as_tokenizer(tok)
     spec = tok.spec
     if spec.k == 1 and is_tensor(hidden) and hidden.is_floating_point() and hidden.numel():
         import torch

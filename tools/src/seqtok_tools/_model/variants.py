@@ -12,7 +12,9 @@ import numpy as np
 import seqtok
 from seqtok import InvalidInputError
 
-from .arrays import as_parts, at_least_single, is_tensor, joined, like, slices
+from .._tokenizers import as_tokenizer
+from .arrays import Array, as_parts, at_least_single, is_tensor, joined, like, slices
+from .masking import masked_ids
 
 _SUBSTITUTION = re.compile(r"([A-Za-z])(-?\d{1,10})([A-Za-z*=-])")
 _BETWEEN = re.compile(r"[:;,/+\s]+")
@@ -50,7 +52,7 @@ class _WildType:
             isinstance(text, str)
             and spec.k == 1
             and (spec.aliases or "?" in self.letters)
-            and spec.kind != "mixed"
+            and len(spec.residues) < 2
         ):
             self._as_typed(tok, text)
         self._ids_by_spelling = {spec.spell(token): i for token, i in spec.vocab.items()}
@@ -91,6 +93,9 @@ def _parse(names: list[Any]) -> list[_Substitution]:
                 problem = f"{name!r} is not a substitution such as 'H24C' or 'A40G:T41S'."
                 raise InvalidInputError(problem, index=index)
             old, number, new = match.groups()
+            if new == "-":
+                problem = f"{name!r} is a deletion, which no one token stands for."
+                raise InvalidInputError(problem, index=index)
             found.append(_Substitution(index, old, int(number), old if new == "=" else new))
     return found
 
@@ -109,6 +114,44 @@ def _misfit(wild: _WildType, every: list[_Substitution], bad: _Substitution, fir
     return problem + (
         f" All the variants fit with first={fitting[0]}." if len(fitting) == 1 else ""
     )
+
+
+def _check_logits(spec: seqtok.Spec, shape: tuple[int, ...]) -> None:
+    """A model's head may be padded, up to the next multiple of 128, but is no wider."""
+    least = len(spec.tokens) - spec.spare
+    most = -(-len(spec.tokens) // 128) * 128
+    if len(shape) != 3 or not least <= shape[2] <= most:
+        raise InvalidInputError(
+            f"Logits have a column for each of the {len(spec.tokens)} tokens of {spec.name}, and "
+            f"these have the shape {shape}. Are they hidden states, or another model's?"
+        )
+
+
+def _alike(spec: seqtok.Spec) -> Array:
+    """For each id, the ids that have its residues: they differ only in what a mask leaves shown.
+
+    Rows are filled out with -1.
+    """
+    groups: dict[object, list[int]] = {}
+    rows = []
+    for i, token in enumerate(spec.tokens):
+        shows_more = token in spec.masks and token not in spec.structural
+        rows.append(groups.setdefault(spec.spell(token)[: spec.k] if shows_more else i, []))
+        rows[-1].append(i)
+    width = max(map(len, rows))
+    return np.array([row + [-1] * (width - len(row)) for row in rows], np.int64)
+
+
+def _log_sum(logits: Any, rows: Array, columns: Array, ids: Array) -> Any:
+    """At each place, the log of the summed exponentials of the logits for a row of ``ids``."""
+    chosen = at_least_single(
+        logits[tuple(like(i, logits) for i in (rows[:, None], columns[:, None], ids))]
+    )
+    if ids.shape[1] == 1:
+        return chosen[:, 0]
+    if is_tensor(chosen):
+        return chosen.masked_fill(like(ids < 0, logits), -np.inf).logsumexp(1)
+    return np.logaddexp.reduce(np.where(ids < 0, -np.inf, chosen), 1)
 
 
 class Variants:
@@ -140,7 +183,7 @@ class Variants:
             if problem:
                 raise InvalidInputError(f"{names[variant]!r}: {problem}", index=variant)
         self._variant, self._token = np.array(list(edits), np.int64).reshape(-1, 2).T
-        self._new = np.array(list(edits.values()), np.int64)
+        self._old, self._new = wild.ids[self._token], np.array(list(edits.values()), np.int64)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -167,10 +210,11 @@ class Variants:
 
     @cached_property
     def masked_batch(self) -> Any:
-        mask, rows = self._tok.spec.id_of("mask"), self._masked_rows
-        if mask is None:
-            raise seqtok.OptionError(f"{self._tok.spec.name} has no mask token. Score `batch`.")
-        return self._copies(rows.max(initial=-1) + 1, rows, self._token, mask)
+        spec, rows = self._tok.spec, self._masked_rows
+        if "mask" not in spec.specials and not spec.masks:
+            raise seqtok.OptionError(f"{spec.name} has no mask token. Score `batch`.")
+        masks = masked_ids(spec)[self._old]
+        return self._copies(rows.max(initial=-1) + 1, rows, self._token, masks)
 
     def masked_batches(self, size: int) -> list[Any]:
         """`masked_batch` in parts of at most ``size`` rows. `score` takes a list of logits."""
@@ -179,21 +223,13 @@ class Variants:
     def score(self, logits: Any) -> Any:
         """For each variant, the sum over its masks of log p(mutant) - log p(wild type)."""
         logits = joined(as_parts(logits, tuple(self.masked_batch["input_ids"].shape), "logits"))
-        columns = self._token + len(self._tok.spec.single.head)
-        rows, columns, new, old, variant = (
-            like(np.ascontiguousarray(values, np.int64), logits)
-            for values in (
-                self._masked_rows,
-                columns,
-                self._new,
-                self._wild[self._token],
-                self._variant,
-            )
-        )
+        spec = self._tok.spec
+        _check_logits(spec, tuple(logits.shape))
+        places = self._masked_rows, self._token + len(spec.single.head)
+        alike = _alike(spec)
         # The softmax's denominator is the same for both, so the logits' difference is enough.
-        gains = at_least_single(logits[rows, columns, new]) - at_least_single(
-            logits[rows, columns, old]
-        )
+        new, old = (_log_sum(logits, *places, alike[ids]) for ids in (self._new, self._old))
+        gains, variant = new - old, like(np.ascontiguousarray(self._variant), logits)
         if is_tensor(gains):
             return gains.new_zeros(len(self)).index_add(0, variant, gains)
         return np.bincount(variant, gains, len(self)).astype(gains.dtype)
@@ -213,6 +249,6 @@ def variants(
         raise seqtok.OptionError(f"{tok.spec.name} has no residues to substitute.")
     if return_tensors not in ("pt", "np"):
         raise seqtok.OptionError("return_tensors must be 'pt' or 'np'.")
-    tok = tok if isinstance(tok, seqtok.Tokenizer) else seqtok.convert(tok)
+    tok = as_tokenizer(tok)
     names = [variants] if isinstance(variants, str) else list(variants)
     return Variants(tok, wild_type, names, first, return_tensors=return_tensors, device=device)

@@ -3,15 +3,44 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import seqtok
 from seqtok import Ragged
 
+from .._tokenizers import as_tokenizer
 from .arrays import Array, as_parts, joined, slices
 from .residues import expand
+
+
+class _Layout(NamedTuple):
+    """For each window: its sequence, and the tokens of that sequence which it holds."""
+
+    sequence: Array
+    starts: Array
+    ends: Array
+
+    @classmethod
+    def covering(cls, lengths: Array, size: int, step: int) -> _Layout:
+        """Windows of ``size`` tokens, ``step`` apart. The last moves back, so that it is full."""
+        counts = 1 - np.minimum(size - lengths, 0) // step
+        sequence = np.arange(len(lengths)).repeat(counts)
+        number = np.arange(len(sequence)) - (counts.cumsum() - counts)[sequence]
+        ends = np.minimum(size + number * step, lengths[sequence])
+        return cls(sequence, np.maximum(ends - size, 0), ends)
+
+    def owned(self, spoken_for: int) -> Array:
+        """The tokens for which each window has most context: where two overlap, they split it.
+
+        The first ``spoken_for`` places of a window may hold something else.
+        """
+        bounds = np.stack([self.starts, self.ends], 1)
+        later = (self.sequence[1:] == self.sequence[:-1]).nonzero()[0] + 1
+        middles = (self.starts[later] + spoken_for + self.ends[later - 1]) // 2
+        bounds[later, 0] = bounds[later - 1, 1] = middles
+        return bounds
 
 
 class Windows:
@@ -21,46 +50,39 @@ class Windows:
     def __init__(
         self, tok: seqtok.Tokenizer, rows: Ragged, size: int, overlap: int, **options: Any
     ) -> None:
-        self._spec, self._rows = tok.spec, rows
-        marker = bool(tok.spec.markers)
-        body = size - tok.spec.single.size
-        step = body - overlap - marker  # a marker takes the place of a window's first token
-        if overlap < 0 or step < 1:
+        spec = tok.spec
+        self._spec, self._rows = spec, rows
+        body = size - spec.single.size
+        marker = int(bool(spec.markers))  # which takes the place of a window's first token
+        if not 0 <= overlap < body - marker:
             raise seqtok.OptionError(
                 f"A window of {size} tokens holds {body - marker} of the sequence, so overlap "
                 f"must be from 0 to {body - marker - 1}, not {overlap}."
             )
-        counts = 1 - np.minimum(body - rows.lengths, 0) // step
-        self.sequence: Array = np.arange(len(rows)).repeat(counts)
-        self._firsts = np.append(0, counts.cumsum())
-        number = np.arange(len(self.sequence)) - self._firsts[self.sequence]
-        ends = np.minimum(body + number * step, rows.lengths[self.sequence])
-        self.start: Array = np.maximum(ends - body, 0)
-
-        # Cutting from the left is what keeps the marker in force.
-        skipped = 0 if marker else self.start
-        prefixes = Ragged.view(rows.data, rows.starts[self.sequence] + skipped, ends - skipped)
+        layout = _Layout.covering(rows.lengths, body, step=body - marker - overlap)
+        self.sequence, self.start = layout.sequence, layout.starts
         self.batch = tok.collate(
-            prefixes,
+            rows,
+            pieces=layout,
             padding=tok.pad_token is not None,
-            truncation=True,
-            truncation_side="left",
-            max_length=size,
+            return_special_tokens_mask=True,
+            verbose=False,
             **options,
         )
         self._shape = tuple(self.batch["input_ids"].shape)
 
-        # Where two windows overlap, a token goes to the one in which it is further from the edge.
-        owned = np.stack([self.start, ends], 1)
-        later = number.nonzero()[0]
-        owned[later, 0] = owned[later - 1, 1] = (self.start[later] + marker + ends[later - 1]) // 2
-        # A window's last token is where its sequence's token `ends` was, whatever came before it.
-        filled = np.full(len(ends), self._shape[1])
-        if tok.padding_side == "right":
-            mask = self.batch["attention_mask"]
-            filled = np.array((mask == int(not tok.spec.additive_mask)).sum(1).tolist(), int)
-        self._columns = (owned + (filled - len(tok.spec.single.tail) - ends)[:, None]).tolist()
-        self._one_to_one = tok.spec.k == 1 and bool(tok.spec.widths.take(rows.ids).all())
+        # A window's last token is its sequence's token `ends - 1`, whatever came before it.
+        after_last = self._after_last_token(self.batch.pop("special_tokens_mask"))
+        self._columns = (layout.owned(marker) + (after_last - layout.ends)[:, None]).tolist()
+        self._one_to_one = spec.k == 1 and bool(spec.widths.take(rows.ids).all())
+
+    def _after_last_token(self, is_added: Any) -> Array:
+        """For each window, the column after the last token that is not template or padding."""
+        spec, (count, width) = self._spec, self._shape
+        if spec.padding_side == "left":
+            return np.full(count, width - len(spec.single.tail))
+        own: Array = width - np.array(is_added.sum(1).tolist(), np.int64)
+        return own + len(spec.single.head)
 
     def __len__(self) -> int:
         return len(self.sequence)
@@ -73,7 +95,7 @@ class Windows:
         """For each sequence, one row a residue, from the window in which it has most context."""
         outputs = (row for part in as_parts(hidden, self._shape, "hidden") for row in part)
         owned = [row[a:b] for row, (a, b) in zip(outputs, self._columns, strict=True)]
-        spec, firsts = self._spec, self._firsts.tolist()
+        spec, firsts = self._spec, self.sequence.searchsorted(range(len(self._rows) + 1)).tolist()
         sequences = [joined(owned[a:b]) for a, b in pairwise(firsts)]
         if self._one_to_one:
             return sequences
@@ -96,6 +118,7 @@ def windows(
 
     By default ``size`` is the model's limit, and ``overlap`` is a quarter of it.
     """
+    tok = as_tokenizer(tok)
     size = tok.spec.max_length if size is None else size
     if size is None:
         raise seqtok.OptionError(f"{tok.spec.name} has no known length limit. Pass size=.")

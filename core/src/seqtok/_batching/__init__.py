@@ -1,0 +1,1 @@
+"""From the ids of each input to what a model takes: truncation, templates, padding and types."""

@@ -1,0 +1,144 @@
+"""From each input's own ids to the model's rows: truncation, then the template."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._arrays.ragged import Ragged
+from .._arrays.runs import Array
+from .._errors import InvalidInputError, warn_length
+from .._spec import Spec
+from .._template import Part
+from .batch import Batch
+from .markers import Markers, Openings
+from .options import Options, template_for
+from .output import Output
+from .truncation import Cut, crops, overflow, shares
+
+IDS = "input_ids"
+Side = dict[str, Ragged]
+"""One half of a pair, or a whole input: its `IDS`, and any fields that have two numbers an id."""
+
+
+class Assembly:
+    """One batch's finished rows, in `ids`. ``pieces`` are to be taken instead of whole rows."""
+
+    def __init__(
+        self, spec: Spec, sides: list[Side], options: Options, pieces: Cut | None = None
+    ) -> None:
+        self._spec, self._options = spec, options
+        self._parts: Sequence[Part] = template_for(spec, len(sides) == 2).parts
+        if not options.specials:
+            self._parts = [part for part in self._parts if part.sequence is not None]
+        if spec.aligned:
+            check_alignment(sides[0][IDS].lengths)
+        if spec.markers and len(sides) == 2:  # or the second half would continue the first
+            sides = [_opened(side, Markers(spec, side[IDS]).missing()) for side in sides]
+        if pieces is not None:
+            sides = [self._cut(sides[0], pieces)]
+        self._origins = np.arange(len(sides[0][IDS]))
+        self._sides = self._truncated(sides) if options.truncation else sides
+        self.ids = self._fill(IDS)
+        check_length(spec, self.ids, options)
+
+    def _truncated(self, sides: list[Side]) -> list[Side]:
+        spec, options = self._spec, self._options
+        budget = (options.limit or 0) - len(self._parts) + len(sides)
+        if len(sides) == 1 and sides[0][IDS].longest <= budget:
+            return sides
+        lengths = [side[IDS].lengths for side in sides]
+        kept = shares(lengths, budget, options)
+        if options.overflow:
+            moving = int(options.truncation == "only_second")
+            first = Markers(spec, sides[moving][IDS]).first() if spec.markers else lengths[moving]
+            windows = overflow(lengths[moving], kept[moving], first, options)
+            self._origins = rows = windows.rows
+            cuts = [Cut(rows, rows * 0, whole[rows]) for whole in lengths]
+            cuts[moving] = windows
+        else:
+            cuts = crops(lengths, kept, options, spec.aligned)
+        return list(map(self._cut, sides, cuts))
+
+    def _cut(self, side: Side, cut: Cut) -> Side:
+        rows, skips, lengths = cut
+        openings = None
+        if self._spec.markers and skips.any():
+            given_up, openings = Markers(self._spec, side[IDS]).lost(*cut)
+            skips, lengths = skips + given_up, lengths - given_up
+        starts = side[IDS].starts[rows] + skips
+        side = {key: Ragged.gather(field.ids, starts, lengths) for key, field in side.items()}
+        return side if openings is None else _opened(side, openings)
+
+    def _fill(self, key: str) -> Ragged:
+        """The template around a field. Its own tokens are zero in any field but the ids."""
+        if len(self._parts) == 1:
+            return self._sides[0][key]
+        return Ragged.side_by_side(
+            [
+                part.id * (key == IDS) if part.sequence is None else self._sides[part.sequence][key]
+                for part in self._parts
+            ]
+        )
+
+    def _by_part(self, value_of: Callable[[Part], int]) -> Ragged:
+        """For each token, a value for the part of the template that it belongs to."""
+        counts = np.ones((len(self.ids), len(self._parts)), np.int64)
+        for column, part in enumerate(self._parts):
+            if part.sequence is not None:
+                counts[:, column] = self._sides[part.sequence][IDS].lengths
+        values = np.array(list(map(value_of, self._parts)), np.uint8)
+        return self.ids.with_ids(np.tile(values, len(counts)).repeat(counts.ravel()))
+
+    def batch(self) -> Batch:
+        """Every field that the options ask for."""
+        options = self._options
+        output = Output(self._spec, options, self.ids)
+        batch = output.batch()
+        if options.type_ids:
+            batch["token_type_ids"] = output.field(self._by_part(lambda part: part.type_id), 0)
+        if options.special_mask:
+            is_special = self._by_part(lambda part: part.sequence is None)
+            batch["special_tokens_mask"] = output.field(is_special, 1)
+        for key in list(self._sides[0])[1:]:
+            batch[key] = output.pairs(self._fill(key))
+        if options.lengths:
+            batch["length"] = output.widen(np.array([len(row) for row in batch[IDS]], int))
+        if options.overflow:
+            batch["overflow_to_sample_mapping"] = output.widen(self._origins)
+        return batch
+
+
+def _opened(side: Side, openings: Openings) -> Side:
+    return {key: openings.before(field, key == IDS) for key, field in side.items()}
+
+
+def check_length(spec: Spec, rows: Ragged, options: Options) -> None:
+    """Refuse, or warn about, rows that were left longer than they should be."""
+    if rows.longest <= options.fits:
+        return
+    refused = options.must_fit and rows.longest > (options.limit or 0)
+    limit = (options.limit or 0) if refused else options.fits
+    index = int((rows.lengths > limit).argmax())
+    length = rows.lengths.item(index)
+    if refused:
+        problem = f"{length} tokens exceed max_length. Pass truncation=True or False."
+        raise InvalidInputError(problem, index=index)
+    warn_length(spec.name, limit, length, index)
+
+
+def check_alignment(columns: Array, first: Any = None) -> None:
+    """Refuse rows that have not as many columns as the alignment's first row, or as ``first``."""
+    wanted = columns[:1] if first is None else np.array([first])
+    errors = [
+        InvalidInputError(
+            f"this row has {columns[index]} columns and the first has {wanted[0]}. "
+            "A batch or a file is one alignment, so its rows must be equally long.",
+            index=index,
+        )
+        for index in (columns != wanted).nonzero()[0].tolist()
+    ]
+    if errors:
+        raise InvalidInputError.first_of(errors)

@@ -1,0 +1,35 @@
+"""`Batch`: what a call returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from .._errors import OptionError
+
+
+class Batch(dict[str, Any]):
+    """A dict of model inputs, whose keys are also attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self:
+            return self[name]
+        raise AttributeError(name)
+
+    def to(self, *args: Any, **kwargs: Any) -> Batch:
+        """As ``Tensor.to``, in place. Only floating fields change type: ids would be rounded."""
+        for key, value in self.items():
+            if hasattr(value, "detach"):
+                target = value.new_empty(0).float().to(*args, **kwargs)
+                if not target.is_floating_point():
+                    raise OptionError(f"Only a batch's floats change type, not to {target.dtype}.")
+                if value.is_floating_point():
+                    self[key] = value.to(*args, **kwargs)
+                else:
+                    self[key] = value.to(
+                        target.device, non_blocking=bool(kwargs.get("non_blocking"))
+                    )
+        return self
+
+
+Outputs: TypeAlias = Callable[[Batch], Batch]

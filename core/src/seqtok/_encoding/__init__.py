@@ -1,0 +1,1 @@
+"""From text to ids and back: the input rules, the table that holds them, and encoders."""

@@ -1,0 +1,1 @@
+"""The hooks, the registry, and how plugins make a tokenizer. Start reading here."""

@@ -1,0 +1,21 @@
+"""Judges what a text is, for plugins and tools that must not guess differently from the core."""
+
+from ._encoding.composition import (
+    BASES,
+    could_be_dna,
+    guess_kind,
+    is_surely_dna,
+    is_surely_protein,
+)
+from ._encoding.lookalikes import check_bases, check_proteins, kmer_size
+
+__all__ = [
+    "BASES",
+    "check_bases",
+    "check_proteins",
+    "could_be_dna",
+    "guess_kind",
+    "is_surely_dna",
+    "is_surely_protein",
+    "kmer_size",
+]

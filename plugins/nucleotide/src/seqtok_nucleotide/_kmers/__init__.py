@@ -1,0 +1,23 @@
+"""The add-on ``kmers``: it cuts DNA or RNA into the k-mers of a spec, overlapping or not."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import seqtok
+
+
+@seqtok.hookimpl
+def seqtok_options(spec: seqtok.Spec, options: Mapping[str, Any]) -> dict[str, Any]:
+    from .vocabulary import has_single_bases
+
+    return {} if has_single_bases(spec) else {"trim": seqtok.flag(options, "trim", False)}
+
+
+@seqtok.hookimpl
+def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
+    from .encoder import KmerEncoder
+    from .overlapping import OverlappingEncoder
+
+    return OverlappingEncoder(spec) if spec.overlapping else KmerEncoder(spec)
