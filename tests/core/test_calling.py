@@ -191,7 +191,7 @@ def test_a_device_gets_the_same_tensors(name):
         for key, value in tok(seqs, **options, device=device).items():
             assert (value.device.type, value.dtype) == (device, wanted[key].dtype)
             assert torch.equal(value.cpu(), wanted[key])
-    assert tok(seqs, **options, device="meta").attention_mask.is_meta
+    assert tok(seqs, **options, device="meta", return_attention_mask=True).attention_mask.is_meta
     assert wanted.to("meta").input_ids.is_meta
 
 

@@ -102,7 +102,7 @@ def test_format_version_1_keeps_opening():
 def test_a_later_format_is_refused(tmp_path):
     tokenizer("esm2").save_pretrained(tmp_path)
     config = tmp_path / "tokenizer_config.json"
-    config.write_text(config.read_text().replace('"format": 1', '"format": 2'))
+    config.write_text(config.read_text().replace('"format": 2', '"format": 3'))
     with pytest.raises(seqtok.SourceError, match="Upgrade"):
         seqtok.convert(tmp_path)
 
@@ -158,7 +158,7 @@ def test_a_bare_tokenizer_json_is_known_by_its_content(name, tmp_path):
 
 
 def test_the_last_resort_is_named_when_missing(monkeypatch):
-    monkeypatch.setattr("seqtok._convert.available", lambda: ["esm2"])
+    monkeypatch.setattr("seqtok._plugins.recognising.available", lambda: ["esm2"])
     with pytest.raises(seqtok.SourceError, match="seqtok-text"):
         seqtok.convert(BERT)
 

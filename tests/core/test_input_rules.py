@@ -96,10 +96,9 @@ def test_an_empty_batch_is_empty():
     assert esm.batch_decode([]) == []
 
 
-@pytest.mark.parametrize("name", ["esmc", "amplify"])
-def test_a_pair_needs_a_pair_form(name):
+def test_a_pair_needs_a_pair_form():
     with pytest.raises(seqtok.OptionError, match=r"Join chains with '\|'"):
-        tokenizer(name)("MKT", "AYI")
+        tokenizer("amplify")("MKT", "AYI")
 
 
 def test_a_long_sequence_is_whole_with_one_warning():
@@ -121,7 +120,7 @@ def test_decoding_keeps_positions():
     assert tokenizer("esmc").decode([0, 5, 31, 5, 2], skip_special_tokens=True) == "A|A"
 
 
-SYMBOLS = [*AMINO_ACIDS, *"mkJj*-* \n\u00a0", "<mask>", "<UNK>", "7", "é", "[X]"]
+SYMBOLS = [*AMINO_ACIDS, *"mkJj** \n\u00a0", "<mask>", "<UNK>", "7", "é", "[X]"]
 
 
 @given(
@@ -136,11 +135,7 @@ def test_messy_text_matches_a_symbol_by_symbol_reading(batch, specials):
         kept = [symbol for symbol in symbols if not symbol.isspace()]
         kept = kept[:-1] if kept[-1:] == ["*"] else kept
         body = [
-            32
-            if s == "<mask>"
-            else esm_ids(s.upper())[1]
-            if s.upper() in [*AMINO_ACIDS, "-"]
-            else 3
+            32 if s == "<mask>" else esm_ids(s.upper())[1] if s.upper() in list(AMINO_ACIDS) else 3
             for s in kept
         ]
         assert ids == ([0, *body, 2] if specials else body)

@@ -84,3 +84,40 @@ def test_tensors_carry_the_additive_mask():
         assert amplify.pad(batch).attention_mask.tolist() == additive
     plain = seqtok.get("amplify", additive_mask=False)
     assert plain(seqs, padding=True, return_tensors="pt").attention_mask[1].tolist() == [1, 1, 1, 0]
+
+
+def test_the_32_token_layout_takes_a_plain_mask(tmp_path):
+    path = write(tmp_path / "t.json", LARGER)
+    seqtok.convert(path).save_pretrained(tmp_path / "saved")
+    for source, options, padding in (
+        (path, {}, 0),
+        (tmp_path / "saved", {}, 0),
+        (path, {"additive_mask": True}, -np.inf),
+        (tmp_path / "saved", {"additive_mask": True}, -np.inf),
+    ):
+        batch = seqtok.convert(source, **options)(["M", ""], padding=True, return_tensors="np")
+        assert batch.attention_mask[1, -1] == padding
+
+
+@pytest.mark.parametrize("additive", [True, False])
+@pytest.mark.parametrize("wrap", [list, np.float32, torch.tensor])
+@pytest.mark.parametrize(("on", "off"), [(1.0, 0.0), (0.0, -np.inf), (0.0, -1e9)])
+def test_pad_reads_a_mask_in_either_form(additive, wrap, on, off):
+    tok = seqtok.get("amplify", additive_mask=additive)
+    yes, no = (0, -np.inf) if additive else (1, 0)
+    for last, wanted in ((on, yes), (off, no)):
+        rows = [
+            {"input_ids": [3, 22, 4], "attention_mask": wrap([on, on, last])},
+            {"input_ids": [3, 4], "attention_mask": wrap([on, on])},
+        ]
+        mask = tok.pad(rows, return_tensors="pt").attention_mask
+        assert mask.tolist() == [[yes, yes, wanted], [yes, yes, no]]
+
+
+@pytest.mark.parametrize("tok", [amplify, amplify.to_hf()])
+def test_what_upstreams_collator_calls(tok):
+    assert tok.special_token_ids == {0, 1, 2, 3, 4}
+    ids = tok.encode(list("MK" * 400), 512, random_truncate=True)
+    assert (ids.size(0), ids.dtype, ids[[0, -1]].tolist()) == (512, torch.int64, [3, 4])
+    assert tok.encode("MKT", 4, False).tolist() == [22, 17, 13]
+    assert tok.encode("MKT", None, random_truncate=True).tolist() == [3, 22, 17, 13, 4]

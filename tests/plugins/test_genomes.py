@@ -4,6 +4,7 @@ import pytest
 from Bio import SeqIO
 
 import seqtok
+import seqtok_tools as st
 from seqtok_glm2 import read_contigs
 from support import tokenizer
 
@@ -102,10 +103,8 @@ def elements(path, **options):
     """Each element, with the text of its token span."""
     glm, (contig,) = tokenizer("glm2"), read_contigs(path, **options)
     ids = glm.encode(contig.text, verbose=False)
-    assert all(glm.decode(ids[e.start - 1]) == f"<{e.strand}>" for e in contig.elements)
-    return [
-        (e, glm.decode(ids[e.start : e.end], skip_special_tokens=True)) for e in contig.elements
-    ]
+    assert all(glm.decode(ids[e.tokens.start - 1]) == f"<{e.strand}>" for e in contig.elements)
+    return [(e, glm.decode(ids[e.tokens], skip_special_tokens=True)) for e in contig.elements]
 
 
 @pytest.mark.parametrize(("name", "minus"), [("NC_005816", 3), ("NC_000932", 55)])
@@ -155,3 +154,27 @@ def test_exons_are_never_taken_for_genes(tmp_path):
     assert contig_of(tmp_path, gff("ATGTAA", "CDS 1 6 + 0 pseudogene=unknown")).text == "<+>atgtaa"
     with pytest.raises(seqtok.InvalidInputError, match="GTF"):
         contig_of(tmp_path, gff(SPLICED, *exons).replace("ID=a;", 'transcript_id "t";'))
+
+
+def test_an_elements_three_places(tmp_path):
+    text = genbank("CCATGGCTTAAGGTTATTTCAT", "CDS 3..11", "CDS complement(14..22)")
+    assert [element[3:] for element in contig_of(tmp_path, text).elements] == [
+        (slice(1, 3), slice(0, 2), slice(0, 2)),
+        (slice(4, 6), slice(2, 4), slice(2, 11)),
+        (slice(7, 9), slice(4, 6), slice(11, 13)),
+        (slice(10, 12), slice(6, 8), slice(13, 22)),
+    ]
+    circle = genbank("AAATAACCCATGGCT", "CDS join(10..15,1..6)", shape="circular")
+    assert contig_of(tmp_path, circle).elements[1].bases == slice(9, 21)
+
+
+def test_every_genes_rows_are_its_own(sample):
+    glm, (contig,) = tokenizer("glm2"), read_contigs(sample("genome/NC_000932.gb"))
+    windows = st.windows(glm, [contig.text], return_tensors="np")
+    (rows,) = windows.stitch(windows.batch.input_ids)
+    found = [glm.decode(rows[e.residues], True) for e in contig.elements if e.kind == "cds"]
+    wanted = [str(record.seq) for record in SeqIO.parse(sample("genome/NC_000932.faa"), "fasta")]
+    assert sorted(found) == sorted(wanted)
+    dna = str(SeqIO.read(sample("genome/NC_000932.gb"), "genbank").seq).lower()
+    between = [e for e in contig.elements if e.kind == "dna"]
+    assert [glm.decode(rows[e.residues]) for e in between] == [dna[e.bases] for e in between]

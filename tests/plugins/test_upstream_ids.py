@@ -9,6 +9,13 @@ import seqtok
 from support import DATA, EVERY_MODEL, SOURCES, UPSTREAM, tokenizer
 
 
+def not_padding(ids, pad, case):
+    """The mask of upstream's ids, for the cases that record none."""
+    if isinstance(ids, list):
+        return [not_padding(item, pad, case) for item in ids]
+    return int(ids != pad or not case["options"].get("padding"))
+
+
 @pytest.mark.parametrize("bridged", [False, True])
 @pytest.mark.parametrize("path", sorted((DATA / "golden").iterdir()), ids=lambda path: path.stem)
 def test_golden_cases(path, bridged):
@@ -25,7 +32,10 @@ def test_golden_cases(path, bridged):
         )
         batch = tok(*texts, **options)
         assert batch["input_ids"] == case["input_ids"], case
-        assert batch["attention_mask"] == case.get("attention_mask", batch["attention_mask"])
+        wanted = case.get("attention_mask") or not_padding(
+            case["input_ids"], tok.pad_token_id, case
+        )
+        assert batch["attention_mask"] == wanted, case
         if isinstance(case["text"], str) or path.stem == "magicbert":
             assert tok.encode(*texts, **options) == case["input_ids"], case
 

@@ -47,7 +47,7 @@ def test_the_real_proteome_there_and_back(sample, tmp_path):
 def test_standard_input_and_the_settled_kind(tmp_path):
     done = run("encode", "glm2", "-", "-o", tmp_path, input=fasta(["CAT", "MKLFPEQ"]))
     assert "standard input: every record is read as protein" in done.stdout
-    assert result("decode", tmp_path)[0] == {"id": "p0", "sequence": "<+>CAT"}
+    assert result("decode", tmp_path)[0] == {"id": "p0", "sequence": "CAT"}
 
 
 def test_a_plugins_own_files(sample, tmp_path):

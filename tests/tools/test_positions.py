@@ -36,7 +36,7 @@ def columns(ids):
 )
 def test_rows_for_residues_only(name, texts, wanted, wrap):
     tok = tokenizer(name)
-    ids, mask = tok(texts, padding=True, return_tensors="np").values()
+    ids, mask = tok(texts, padding=True, return_tensors="np", return_attention_mask=True).values()
     hidden = wrap(np.where(mask[..., None], columns(ids), np.float32("nan")))
     assert [rows[:, 0].tolist() for rows in st.per_residue(tok, wrap(ids), hidden)] == wanted
     pooled = st.mean_pool(tok, wrap(ids), hidden)

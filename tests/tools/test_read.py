@@ -238,7 +238,7 @@ def test_the_wrong_kind_of_file_is_refused_unless_one_insists(write):
 
 def test_glm2_settles_the_kind_once_for_a_file(write):
     glm = tokenizer("glm2")
-    assert st.encode_file(glm, write(fasta(["CAT", *SEQS])))[0].tolist() == [33, 23, 5, 11]
+    assert st.encode_file(glm, write(fasta(["CAT", *SEQS])))[0].tolist() == [23, 5, 11]
     assert st.encode_file(glm, write(fasta(["RY", "ACGT" * 9])))[0].tolist() == [33, 3, 3]
     off = seqtok.get("glm2", auto_prepare_dna=False)
     assert st.encode_file(off, write(fasta(["ACGT"])))[0].tolist() == [5, 23, 6, 11]

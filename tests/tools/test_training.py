@@ -1,7 +1,11 @@
 """MaskingCollator and length_batches."""
 
 import copy
+import json
+import os
 import random
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +16,16 @@ from hypothesis import strategies as hs
 
 import seqtok
 import seqtok_tools as st
-from support import AMINO_ACIDS, EVERY_MODEL, esm_ids, fasta, proteins, tokenizer, valid_input
+from support import (
+    AMINO_ACIDS,
+    EVERY_MODEL,
+    esm_ids,
+    fasta,
+    proteins,
+    python,
+    tokenizer,
+    valid_input,
+)
 
 esm = tokenizer("esm2")
 
@@ -46,7 +59,7 @@ def test_every_model_masks_only_residues_or_says_why_not(name):
     batch = st.MaskingCollator(tok, 0.5, seed=0)(seqs)
     chosen = batch.labels != -100
     assert torch.equal(restored(batch), plain.input_ids)
-    assert torch.equal(batch.attention_mask, plain.attention_mask)
+    assert all(torch.equal(batch[key], plain[key]) for key in plain.keys() - {"input_ids"})
     assert chosen.any()
     assert not any(
         tok.get_special_tokens_mask(batch.labels[chosen], already_has_special_tokens=True)
@@ -152,3 +165,41 @@ def test_pairs_keep_their_structure_or_are_refused():
     assert collate([("a b", "c")]).token_type_ids.tolist() == [[0, 0, 0, 0, 1, 1]]
     with pytest.raises(seqtok.InvalidInputError, match="tuples"):
         collate([bert("a b", "c")])
+
+
+@pytest.mark.parametrize(
+    ("made_by", "given_to"),
+    [
+        *((name, "esm2") for name in ("amplify", "protbert", "esm1", "prott5", "hyenadna")),
+        *(("esm2", name) for name in ("amplify", "protbert", "esm1", "glm2", "nt-v2")),
+    ],
+)
+def test_rows_of_another_tokenizer_are_refused(made_by, given_to):
+    rows = tokenizer(made_by).encode_flat(["ACGA", "GGA"])
+    with pytest.raises(seqtok.InvalidInputError, match="another tokenizer"):
+        st.MaskingCollator(tokenizer(given_to))([{"input_ids": row} for row in rows])
+
+
+def test_own_rows_may_be_padded_cut_bare_or_start_with_an_unknown():
+    rows = [[0, 20, 2, 1, 1], [0, 20], [20], [0, 3, 32, 2]]
+    assert st.MaskingCollator(esm, 0)(rows).input_ids.tolist() == [[0, 20, 2, 1]] * 3 + rows[3:]
+
+
+def test_ranks_differ_even_under_spawned_workers(tmp_path):
+    code = """
+import json, sys, torch, seqtok, seqtok_tools as st
+collator = st.MaskingCollator(seqtok.get("esm2"), seed=0)
+torch.distributed.init_process_group("gloo", {store!r}, rank={rank}, world_size=2)
+sampler = st.length_batches([202] * 8, 404)
+loader = torch.utils.data.DataLoader(
+    ["MKTAY" * 40] * 8, batch_sampler=sampler, collate_fn=collator, num_workers=1,
+    multiprocessing_context="spawn",
+)
+print(json.dumps([sum(sampler, []), [batch["labels"].tolist() for batch in loader]]))
+"""
+    codes = [code.format(store=(tmp_path / "store").as_uri(), rank=rank) for rank in (0, 1)]
+    on_loopback = partial(python, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
+    with ThreadPoolExecutor(2) as pool:
+        first, second = (json.loads(out.splitlines()[-1]) for out in pool.map(on_loopback, codes))
+    assert sorted(first[0] + second[0]) == list(range(8))
+    assert first[1][0] != second[1][0]

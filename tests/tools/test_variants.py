@@ -53,6 +53,7 @@ def test_a_mutant_is_the_mutated_sequence(name, wild_type, variant, mutant):
         (["A0G"], "runs from 1 to 4"),
         (["K2A:K2C"], "twice"),
         (["K2*"], "no token"),
+        (["A4-"], "deletion"),
         (["K2del"], "not a substitution"),
         ([float("nan")], "not a substitution"),
     ],
@@ -84,3 +85,12 @@ def test_blat_scores_equal_a_plain_computation(sample, esm_model, esm_upstream):
         log_p[int(m[1:-1])][vocab[m[-1]]] - log_p[int(m[1:-1])][vocab[m[0]]] for m in scan.mutant
     ]
     assert torch.allclose(scores, torch.stack(plain), atol=1e-3)
+
+
+def test_only_logits_are_scored():
+    scan = st.variants(esm, "MKTA", ["K2A"])
+    for columns in (33, 64, 128):
+        assert scan.score(torch.zeros(1, 6, columns)).tolist() == [0]
+    for shape in ((1, 6, 320), (1, 6, 129), (1, 6, 27), (1, 6), (1, 6, 33, 1)):
+        with pytest.raises(seqtok.InvalidInputError, match="hidden states"):
+            scan.score(torch.zeros(shape))
