@@ -1,6 +1,7 @@
 import json
 import pickle
 import random
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import datasets
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 
+import seqtok
 import seqtok_tools as st
 from support import DATA, SEQUENCE_MODELS, esm_ids, fasta, proteins, tokenizer, valid_input
 
@@ -136,7 +138,7 @@ def test_a_damaged_shard_is_an_error(corpus, damage):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
         ({"shards": []}, "add up"),
         ({"shards": [{"file": "../x"}]}, "shard's name"),
         (None, "no manifest"),
@@ -148,6 +150,117 @@ def test_a_bad_manifest_is_an_error(corpus, change, message):
         (corpus.path / "manifest.json").write_text(json.dumps(corpus.manifest | change))
     with pytest.raises(st.CorpusError, match=message):
         st.Corpus(corpus.path)
+
+
+def flips(data, wanted):
+    """Copies of some bytes, each with one bit of a wanted byte flipped."""
+    for at in wanted:
+        yield data[:at] + bytes([data[at] ^ 1 << at % 7]) + data[at + 1 :]
+
+
+def test_no_flipped_bit_in_the_manifest_goes_unnoticed(source, tmp_path):
+    path = st.encode_corpus(esm, source, tmp_path / "out").path / "manifest.json"
+    stored = path.read_bytes()
+    for damaged in flips(stored, range(len(stored))):
+        path.write_bytes(damaged)
+        with pytest.raises(st.CorpusError, match=r"manifest.json is damaged|format version"):
+            st.Corpus(path.parent)
+
+
+def test_the_vocabulary_of_format_version_1_is_verified(tmp_path):
+    path = shutil.copytree(DATA / "corpus-v1", tmp_path / "old") / "manifest.json"
+    path.write_bytes(path.read_bytes().replace(b'"W"', b'"_"'))
+    with pytest.raises(st.CorpusError, match="damaged: its tokenizer"):
+        st.Corpus(path.parent)
+
+
+def test_the_fingerprint_is_of_the_content_and_not_the_inputs_names(source, tmp_path):
+    one = st.encode_corpus(esm, source, tmp_path / "one")
+    two = st.encode_corpus(esm, source.rename(tmp_path / "other.faa"), tmp_path / "two")
+    assert one.fingerprint == two.fingerprint
+    assert one.manifest["format_version"] == 2
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+@pytest.mark.parametrize("name", ["train-00000-of-00002.arrow", "skipped.jsonl", "manifest.json"])
+def test_a_users_own_files_are_never_removed(source, tmp_path, name, overwrite):
+    (out := tmp_path / "mine").mkdir()
+    (out / name).write_text("mine")
+    for _ in range(2):  # the first attempt must not make the folder look like ours
+        with pytest.raises(st.CorpusError, match=f"{name} is (in the way|not a seqtok)"):
+            st.encode_corpus(esm, source, out, overwrite=overwrite)
+    assert contents(out) == {name: b"mine"}
+
+
+def test_shards_that_a_user_copied_are_theirs(corpus, source, tmp_path):
+    (out := tmp_path / "mine").mkdir()
+    shutil.copy(min(corpus.path.glob("*.arrow")), out)
+    with pytest.raises(st.CorpusError, match="in the way"):
+        st.encode_corpus(esm, source, out, overwrite=True)
+
+
+@pytest.mark.parametrize("manifest", [bytes, lambda stored: stored[:40]])
+@pytest.mark.parametrize("name", ["train-00000-of-00099.arrow", "skipped.jsonl"])
+def test_a_users_file_inside_our_corpus_is_theirs(corpus, source, name, manifest):
+    path = corpus.path / "manifest.json"
+    path.write_bytes(manifest(path.read_bytes()))
+    (corpus.path / name).write_text("mine")
+    before = contents(corpus.path)
+    with pytest.raises(st.CorpusError, match=f"{name} is in the way"):
+        st.encode_corpus(esm, source, corpus.path, overwrite=True)
+    assert contents(corpus.path) == before
+
+
+@pytest.mark.parametrize("hidden_files", ["kept", "lost"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda stored: b"",
+        lambda stored: stored[:100],
+        lambda stored: bytes(len(stored)),
+        lambda stored: stored.replace(b"seqtok-corpus", b"seqtok-corpuw"),
+        lambda stored: stored.replace(b"train-00001", b"train-00000"),
+    ],
+)
+def test_our_corpus_is_replaced_though_its_manifest_is_damaged(tmp_path, damage, hidden_files):
+    source, out = tmp_path / "in", tmp_path / "out"
+    source.write_text(fasta([*SEQS, "M0"]))
+    st.encode_corpus(esm, source, out, shard_bytes=10_000, skip_invalid=True)
+    (out / "manifest.json").write_bytes(damage((out / "manifest.json").read_bytes()))
+    for path in out.glob(".*") if hidden_files == "lost" else ():
+        path.unlink()
+    source.write_text(fasta(SEQS))
+    with pytest.raises(st.CorpusError, match="overwrite=True"):
+        st.encode_corpus(esm, source, out)
+    assert records(st.encode_corpus(esm, source, out, overwrite=True)) == WANTED
+    assert contents(out).keys() == {"manifest.json", "train-00000-of-00001.arrow"}
+
+
+@pytest.mark.parametrize("lost", ["manifest.json", "train-00000-*"])
+def test_our_corpus_is_replaced_though_a_file_is_lost(corpus, source, lost):
+    next(corpus.path.glob(lost)).unlink()
+    assert records(st.encode_corpus(esm, source, corpus.path, overwrite=True)) == WANTED
+
+
+@pytest.mark.parametrize("kept", [None, 9])
+def test_a_corpus_of_format_version_1_is_replaced(source, tmp_path, kept):
+    path = shutil.copytree(DATA / "corpus-v1", tmp_path / "old") / "manifest.json"
+    path.write_bytes(path.read_bytes()[:kept])
+    assert records(st.encode_corpus(esm, source, path.parent, overwrite=True)) == WANTED
+
+
+@pytest.mark.parametrize("name", ["x.parquet", "x.JSONL", "-"])
+def test_a_files_name_makes_no_folder(corpus, source, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(seqtok.OptionError, match="run seqtok encode"):
+        st.encode_corpus(esm, source, name)
+    assert not (tmp_path / name).exists()
+    corpus.path.rename(name)
+    assert records(st.encode_corpus(esm, source, name, overwrite=True)) == WANTED
 
 
 def test_an_empty_input_is_an_error_that_leaves_the_folder_free(source, tmp_path):

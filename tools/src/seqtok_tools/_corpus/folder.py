@@ -11,11 +11,15 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from .._files.stream import SPOOLED
-from .layout import FORMAT, MANIFEST, SHARD, SKIPPED, WORK, CorpusError, read_json, write_json
+from . import ownership
+from .inputs import first_changed
+from .layout import MANIFEST, WORK, CorpusError, read_json, write_json
+from .permit import stop_workers
 
 _LOCK = ".seqtok-lock"
 _JOB = "job.json"
 _AGAIN = "Pass overwrite=True to"
+_STRAY_WORKER_SECONDS = 60
 
 
 @contextmanager
@@ -24,11 +28,14 @@ def locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / _LOCK)
     try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise CorpusError(f"Another job is writing {folder}. Wait for it, or stop it.") from None
-    try:
-        for spooled in folder.glob(f"{SPOOLED}*"):  # of a job that was killed
+        try:
+            lock.acquire(blocking=False)
+            stop_workers(folder, _STRAY_WORKER_SECONDS)  # of a job that was killed
+        except Timeout:
+            raise CorpusError(
+                f"Another job is writing {folder}. Wait for it, or stop it."
+            ) from None
+        for spooled in folder.glob(f"{SPOOLED}*"):  # likewise
             shutil.rmtree(spooled)
         yield
     finally:
@@ -37,20 +44,9 @@ def locked(folder: Path) -> Iterator[None]:
 
 def check_free(folder: Path, overwrite: bool) -> None:
     """Refuse a folder whose files this job would replace unasked."""
-    manifest = read_json(folder / MANIFEST)
-    if (folder / MANIFEST).exists() and not (
-        isinstance(manifest, dict) and manifest.get("format") == FORMAT
-    ):
-        raise CorpusError(f"{folder / MANIFEST} is not a seqtok manifest. Choose another folder.")
-    job = read_json(folder / WORK / _JOB)
-    if not overwrite and not (job and job["publishing"]) and _published(folder):
+    earlier, job = ownership.own_files(folder), read_json(folder / WORK / _JOB)
+    if earlier and not overwrite and not (job and job["publishing"]):
         raise CorpusError(f"{folder} already holds a corpus. {_AGAIN} replace it.")
-
-
-def _published(folder: Path) -> list[Path]:
-    """The corpus's files, with the manifest first."""
-    shards = [path for path in folder.iterdir() if SHARD.fullmatch(path.name)]
-    return [path for path in (folder / MANIFEST, *shards, folder / SKIPPED) if path.exists()]
 
 
 def claim(folder: Path, key: str, job: dict[str, Any], overwrite: bool) -> Path:
@@ -59,7 +55,8 @@ def claim(folder: Path, key: str, job: dict[str, Any], overwrite: bool) -> Path:
     It is named by the job, so a stray worker of another job cannot add to it.
     """
     work, earlier = folder / WORK / key, read_json(folder / WORK / _JOB)
-    if earlier and earlier["key"] == key and work.is_dir():
+    changed_file = _changed_file(work)
+    if earlier and earlier["key"] == key and work.is_dir() and not changed_file:
         if earlier["publishing"]:
             for published, own in earlier["publishing"]["moves"]:
                 if (folder / published).exists() and not (work / own).exists():
@@ -68,6 +65,7 @@ def claim(folder: Path, key: str, job: dict[str, Any], overwrite: bool) -> Path:
         return work
     if earlier and not overwrite and (earlier["publishing"] or _has_progress(folder)):
         changed = " and ".join(name for name in job if job[name] != earlier["job"].get(name))
+        changed = f"input {changed_file!r}" if changed_file else changed
         raise CorpusError(
             f"{folder} holds an unfinished job, and the {changed or 'files'} changed since. "
             f"{_AGAIN} start afresh."
@@ -76,6 +74,12 @@ def claim(folder: Path, key: str, job: dict[str, Any], overwrite: bool) -> Path:
     work.mkdir(parents=True)
     write_json(folder / WORK / _JOB, {"key": key, "job": job, "publishing": None})
     return work
+
+
+def _changed_file(work: Path) -> str | None:
+    """A file that a reader opened for a finished shard, and that has changed since."""
+    notes = filter(None, map(read_json, work.glob("*.json")))
+    return next(filter(None, (first_changed(note["opened"]) for note in notes)), None)
 
 
 def _has_progress(folder: Path) -> bool:
@@ -103,10 +107,15 @@ def publish(
 ) -> None:
     """Replace any earlier corpus by moving files out of ``work``. The manifest goes last."""
     write_json(work / "manifest", manifest)  # first, so that a full disk costs no earlier corpus
+    old = ownership.own_files(folder)
+    new = [(published, work / own) for published, own in moves]
+    # At every step from here, the ledger vouches for whatever files of ours the folder holds.
+    ownership.record(folder, work, [*new, *((path.name, path) for path in old)])
     job = read_json(folder / WORK / _JOB)
     write_json(folder / WORK / _JOB, job | {"publishing": {"moves": moves}})
-    for path in _published(folder):
+    for path in old:
         path.unlink()
-    for published, own in [*moves, (MANIFEST, "manifest")]:
-        (work / own).replace(folder / published)
+    ownership.record(folder, work, new)
+    for published, path in [*new, (MANIFEST, work / "manifest")]:
+        path.replace(folder / published)
     _remove_work(folder)

@@ -5,26 +5,28 @@ from __future__ import annotations
 import json
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, wait
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import ExitStack, closing
 from dataclasses import asdict
-from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
 import seqtok
 
-from .._files.block import FileError
 from .._files.encode import Settings, begin
 from .._files.progress import progress_bar
-from .._files.stream import SPOOLED, Input, as_input, as_paths
-from .._files.tally import COUNTS, count_repeats
+from .._files.stream import as_input, as_paths
+from .._files.tally import count_repeats
+from .._tokenizers import as_tokenizer
 from . import folder as folders
-from .layout import FORMAT, SKIPPED, VERSION, CorpusError, read_json, shard_name
+from . import inputs
+from .layout import SKIPPED, CorpusError, names_one_file, read_json, shard_name
+from .manifest import VERSION, digest, make_manifest
+from .permit import Permit, stop_workers
 from .plan import Piece, plan
 from .reader import Corpus
-from .task import run_task
+from .task import Result, run_on_worker, run_task
 
 SHARD_BYTES = 1 << 26
 
@@ -51,89 +53,96 @@ def encode_corpus(
     """
     if shard_bytes < 1 or window < 1:
         raise seqtok.OptionError("shard_bytes and window must be at least 1.")
+    if names_one_file(out):
+        raise seqtok.OptionError(
+            f"A corpus is a folder, and {os.fspath(out)!r} names a file. Choose a folder's name. "
+            "For one file, run seqtok encode with that name as -o."
+        )
+    tok, paths = as_tokenizer(tok), as_paths(paths)
     folder, settings = Path(out).absolute(), Settings(format, column, any_kind, skip_invalid)
     with ExitStack() as stack:
         stack.enter_context(folders.locked(folder))
         folders.check_free(folder, overwrite)
-        sources = [stack.enter_context(as_input(path, folder)) for path in as_paths(paths)]
+        sources = [stack.enter_context(as_input(path, folder)) for path in paths]
+        identities = [inputs.identity(source) for source in sources]
         job = {
-            "inputs": [_identity(source, folder) for source in sources],
+            "inputs": identities,
             "tokenizer or its options": tok.spec.fingerprint,
             "options": asdict(settings)
-            | {"shard_bytes": shard_bytes, "version": seqtok.__version__},
+            | {"shard_bytes": shard_bytes, "version": [seqtok.__version__, VERSION]},
         }
-        files = [
-            Piece(i, source, begin(tok, source, settings)[0]) for i, source in enumerate(sources)
-        ]
+        with seqtok.files_opened() as opened:
+            files = [Piece(i, s, begin(tok, s, settings)[0]) for i, s in enumerate(sources)]
         tasks = plan(files, shard_bytes)
-        work = folders.claim(folder, _digest(job), job, overwrite)
+        work = folders.claim(folder, digest(job), job, overwrite)
         stack.callback(folders.tidy, folder)
         bar = stack.enter_context(progress_bar(sum(source.size for source in sources), progress))
-        results = _run(work, tasks, shard_bytes, executor, window, bar.update)
-        with closing(results):  # type: ignore[type-var]
+        if executor is None:
+            results = _run_here(work, tasks, shard_bytes, bar.update)
+        else:
+            results = _run_on(executor, window, folder, work, tasks, shard_bytes, bar.update)
+        with closing(results):
             shards, counts = _collect(work, tasks, results)
-        if job["inputs"] != [_identity(source, folder) for source in sources]:
-            raise CorpusError("An input file changed while it was being read. Start afresh.")
-        if not counts["records"] and not counts["skipped"]:
-            raise FileError(
-                f"There are no records in {', '.join(s.name for s in sources) or 'no files'}."
-            )
+        inputs.check_unchanged(inputs.stamps(opened))
+        for source, before in zip(sources, identities, strict=True):
+            if inputs.identity(source) != before:
+                raise inputs.changed_meanwhile(source.name)
+        inputs.check_not_empty(counts, sources)
         moves = [(shard_name(i, len(shards)), f"{stem}.shard") for i, stem in enumerate(shards)]
         entries = [
             {"file": name, **entry} for (name, _), entry in zip(moves, shards.values(), strict=True)
         ]
-        manifest = _manifest(tok.spec, files, entries, counts)
+        manifest = make_manifest(tok.spec, files, entries, counts)
         folders.publish(
             folder, work, moves + [(SKIPPED, "skipped")] * bool(counts["skipped"]), manifest
         )
     return Corpus(folder)
 
 
-def _digest(value: Any) -> str:
-    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+def _run_here(
+    work: Path, tasks: list[list[Piece]], size: int, progress: Callable[[int], Any]
+) -> Generator[Result, None, None]:
+    for number, task in enumerate(tasks):
+        yield run_task(work, number, task, size, progress)
 
 
-def _identity(source: Input, folder: Path) -> list[Any]:
-    """What changes when a file does. A copy of standard input is known by its content."""
-    if source.path.parent.parent == folder and source.path.parent.name.startswith(SPOOLED):
-        with source.path.open("rb") as file:
-            return [file_digest(file, "sha256").hexdigest()]
-    status = source.path.stat()
-    return [str(source.path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-
-
-def _run(
+def _run_on(
+    executor: Executor,
+    window: int,
+    folder: Path,
     work: Path,
     tasks: list[list[Piece]],
     size: int,
-    executor: Executor | None,
-    window: int,
     progress: Callable[[int], Any],
-) -> Iterator[Any]:
-    """Each task's result, in order."""
-    if executor is None:
-        yield from (
-            run_task(work, number, task, size, progress) for number, task in enumerate(tasks)
-        )
-        return
-    running: deque[Future[Any]] = deque()
+) -> Generator[Result, None, None]:
+    """Each task's result, in order. However this ends, no task is still writing by then."""
+    running: deque[Future[Result]] = deque()
     try:
+        permit = Permit.issue(folder)
         for number, task in enumerate(tasks):
             for ahead in range(number + len(running), min(number + window, len(tasks))):
-                running.append(executor.submit(run_task, work, ahead, tasks[ahead], size))
-            yield running.popleft().result()
+                running.append(
+                    executor.submit(run_on_worker, permit, work, ahead, tasks[ahead], size)
+                )
+            yield running[0].result()
+            running.popleft()
             progress(sum(piece.source.size for piece in task))
-    finally:  # no task may outlive the lock on the folder
-        wait([future for future in running if not future.cancel()])
+    finally:
+        try:
+            for future in running:
+                future.cancel()
+        finally:
+            stop_workers(folder)
 
 
 def _collect(
-    work: Path, tasks: list[list[Piece]], results: Iterator[Any]
+    work: Path, tasks: list[list[Piece]], results: Iterator[Result]
 ) -> tuple[dict[str, dict[str, Any]], Counter[str]]:
     """The shards that hold records, by stem, and the counts. Also lists the skipped records."""
     shards: dict[str, dict[str, Any]] = {}
     counts: Counter[str] = Counter()
     before: Counter[int] = Counter()  # a task numbers records from the start of its own pieces
+    opened: set[tuple[Any, ...]] = set()  # two tasks may have seen two states of one file
     with (work / "skipped").open("w", encoding="utf-8") as skipped:
         for task, result in zip(tasks, results, strict=True):
             if isinstance(result, tuple):
@@ -147,6 +156,7 @@ def _collect(
                     raise CorpusError(
                         f"A worker's results are not in {work}. Is the folder shared?"
                     )
+                opened |= {(path, *stamp) for path, stamp in note["opened"].items()}
                 counts.update(note["counts"])
                 for at, fault in note["skipped"]:
                     fault["record"] += before[task[at].file]
@@ -155,24 +165,7 @@ def _collect(
                     shards[stem] = {"bytes": note["bytes"], "batches": note["batches"]}
             for piece, seen in zip(task, note["seen"], strict=True):
                 before[piece.file] += seen
+    for path, *stamp in sorted(opened):
+        inputs.check_unchanged({path: stamp})
     counts["duplicate_ids"] = count_repeats([work / f"{stem}.hashes" for stem in shards])
     return shards, counts
-
-
-def _manifest(
-    spec: seqtok.Spec, files: Sequence[Piece], shards: list[dict[str, Any]], counts: Counter[str]
-) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "format_version": VERSION,
-        "tokenizer": spec.name,
-        "options": {**spec.options, "invalid": spec.invalid, "model_max_length": spec.max_length},
-        "fingerprint": _digest([spec.fingerprint, shards]),
-        "counts": {name: counts[name] for name in COUNTS},
-        "dtype": spec.dtype,
-        "inputs": [
-            {"name": Path(file.source.name).name, "kind": file.reading.kind} for file in files
-        ],
-        "shards": shards,
-        "spec": spec.to_dict(),
-    }

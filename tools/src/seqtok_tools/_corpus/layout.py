@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -13,16 +14,26 @@ import pyarrow as pa
 from seqtok import SeqtokError
 
 FORMAT = "seqtok-corpus"
-VERSION = 1
 MANIFEST = "manifest.json"
 SKIPPED = "skipped.jsonl"
 # Hidden, so that neither a glob nor Hugging Face datasets takes unfinished work for data.
 WORK = ".seqtok-work"
+LEDGER = ".seqtok-files"
+STDOUT = "-"
+_ONE_FILE = re.compile(r"(?i).*\.(parquet|jsonl)(\.(gz|bz2|xz|zst))?")
 SHARD = re.compile(r"train-\d{5,}-of-\d{5,}\.arrow")
 
 
 class CorpusError(SeqtokError):
     """A corpus is unfinished, damaged, in use, or in the way."""
+
+
+def names_one_file(out: str | os.PathLike[str]) -> bool:
+    """Whether ``out`` stands for a file or standard output. A corpus with such a name stays one."""
+    folder = Path(out)
+    if any((folder / part).exists() for part in (MANIFEST, WORK, LEDGER)):
+        return False
+    return os.fspath(out) == STDOUT or bool(_ONE_FILE.fullmatch(folder.name))
 
 
 def shard_name(number: int, total: int) -> str:

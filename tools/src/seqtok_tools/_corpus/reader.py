@@ -18,7 +18,8 @@ import seqtok
 from seqtok import Ragged, Texts
 
 from .._files.lines import Array
-from .layout import FORMAT, MANIFEST, SHARD, SKIPPED, VERSION, WORK, CorpusError, read_json
+from .layout import SKIPPED, CorpusError
+from .manifest import damaged, read_manifest
 from .shard import Shard
 
 
@@ -30,22 +31,18 @@ class Corpus:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self.manifest = _read_manifest(self.path)
+        self.manifest = read_manifest(self.path)
         try:
             self.counts: dict[str, int] = self.manifest["counts"]
             self.fingerprint: str = self.manifest["fingerprint"]
             self._places, sizes = [], []
             for entry in self.manifest["shards"]:
-                if not SHARD.fullmatch(entry["file"]):
-                    raise ValueError(f"{entry['file']!r} is not a shard's name")
                 shard = Shard(self.path / entry["file"], entry, self.manifest["dtype"])
                 self._places += [(shard, number) for number in range(len(entry["batches"]))]
                 sizes += [records for _, records, _ in entry["batches"]]
             self._firsts = [0, *accumulate(sizes)]
-            if len(self) != self.counts["records"]:
-                raise ValueError("its shards do not add up to its count of records")
         except (KeyError, TypeError, ValueError) as error:
-            raise CorpusError(f"{self.path / MANIFEST} is damaged: {error}.") from error
+            raise damaged(self.path, error) from error
         self._opened: dict[int, tuple[Texts, Ragged]] = {}
 
     @cached_property
@@ -54,7 +51,7 @@ class Corpus:
         try:
             spec = seqtok.Spec(**self.manifest["spec"])
         except (KeyError, TypeError, ValueError) as error:
-            raise CorpusError(f"{self.path / MANIFEST} is damaged: {error}.") from error
+            raise damaged(self.path, error) from error
         return seqtok.convert(spec)
 
     def _open(self, number: int) -> tuple[Texts, Ragged]:
@@ -110,19 +107,3 @@ def _reopen(path: Path, fingerprint: str) -> Corpus:
     if corpus.fingerprint != fingerprint:
         raise CorpusError(f"The corpus {path} has been replaced since it was opened.")
     return corpus
-
-
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / MANIFEST).is_file():
-        if (folder / WORK).exists():
-            raise CorpusError(f"{folder} is unfinished. Run the same command again to resume it.")
-        raise CorpusError(f"{folder} is not a whole corpus: it has no {MANIFEST}.")
-    manifest = read_json(folder / MANIFEST)
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise CorpusError(f"{folder / MANIFEST} is damaged, or is not a seqtok manifest.")
-    if manifest.get("format_version") != VERSION:
-        found = manifest.get("format_version")
-        raise CorpusError(
-            f"{folder} has format version {found!r}. Upgrade seqtok-tools to read it."
-        )
-    return manifest

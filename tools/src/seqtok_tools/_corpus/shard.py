@@ -18,6 +18,17 @@ from .layout import CorpusError, schema
 _END = b"\xff" * 4 + bytes(4)  # of an Arrow stream
 
 
+def as_batch(ids: Texts, rows: Ragged, layout: Any) -> Any:
+    """Records as an Arrow record batch with the schema ``layout``."""
+    names = ids.as_bytes()
+    buffers = [None, pa.py_buffer(names.offsets.astype(np.int32)), pa.py_buffer(names.ids)]
+    columns = [
+        pa.Array.from_buffers(pa.string(), len(ids), buffers),
+        pa.LargeListArray.from_arrays(as_arrow(rows.offsets), as_arrow(rows.ids)),
+    ]
+    return pa.RecordBatch.from_arrays(columns, schema=layout)
+
+
 class _SummingFile(io.BufferedWriter):
     def __init__(self, path: Path) -> None:
         super().__init__(io.FileIO(path, "w"))
@@ -38,13 +49,7 @@ class ShardWriter:
         self._writer = pa.ipc.new_stream(self.file, self._schema)
 
     def write(self, ids: Texts, rows: Ragged) -> None:
-        names = ids.as_bytes()
-        buffers = [None, pa.py_buffer(names.offsets.astype(np.int32)), pa.py_buffer(names.ids)]
-        columns = [
-            pa.Array.from_buffers(pa.string(), len(ids), buffers),
-            pa.LargeListArray.from_arrays(as_arrow(rows.offsets), as_arrow(rows.ids)),
-        ]
-        self._writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=self._schema))
+        self._writer.write_batch(as_batch(ids, rows, self._schema))
         self.batches.append((self.file.tell(), len(rows), self.file.sum.hexdigest()))
         self.file.sum.reset()
 
@@ -81,6 +86,6 @@ class Shard:
             batch = pa.ipc.read_record_batch(content, self._schema)
         else:
             batch = pa.ipc.open_stream(content).read_next_batch()
-        if len(batch) != records:
+        if len(batch) != records or batch.schema != self._schema:
             raise self._damaged("does not hold the records that the manifest lists")
         return batch

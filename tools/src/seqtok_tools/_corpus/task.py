@@ -12,15 +12,29 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .._files.block import FileError
+import seqtok
+
+from .._files.block import Block, FileError
 from .._files.encode import Encoded
 from .._files.lines import Array
 from .._files.tally import hash_ids, save_hashes, tally
+from .inputs import Stamps, stamps
 from .layout import CorpusError, read_json, temporary, write_json
+from .permit import Permit
 from .plan import Piece
 from .shard import Shard, ShardWriter
 
 _MOST_SKIPPED = 100_000  # in one shard's note
+Result = list[str] | tuple[int, FileError]
+"""The stems of a task's shards or, for bad input, the piece that holds it and the error."""
+
+
+def run_on_worker(
+    permit: Permit, work: Path, number: int, pieces: Sequence[Piece], size: int
+) -> Result:
+    """Run a task for as long as its job wants it."""
+    with permit.in_use():
+        return run_task(work, number, pieces, size, permit=permit)
 
 
 def run_task(
@@ -29,8 +43,8 @@ def run_task(
     pieces: Sequence[Piece],
     size: int,
     progress: Callable[[int], Any] | None = None,
-) -> list[str] | tuple[int, FileError]:
-    """The stems of the task's shards or, for bad input, the piece that holds it and the error."""
+    permit: Permit | None = None,
+) -> Result:
     spec = pieces[0].reading.tok.spec
     stems: list[str] = []
     seen = [0] * len(pieces)  # records of each piece, skipped ones too
@@ -42,17 +56,24 @@ def run_task(
                 progress(sum(piece.source.size for piece in pieces))
             return stems
 
+    def permitted(block: Block) -> Block:
+        if permit:
+            permit.check()
+        return block
+
     shard = _OpenShard(work / stem, spec.dtype)
     try:
-        for at, (_, source, reading) in enumerate(pieces):
-            for encoded in reading.encode(source, reading.blocks(source, progress), seen[at]):
-                if shard.is_full(size):
-                    stems.append(shard.close(seen, last=False))
-                    shard = _OpenShard(work / f"{number}-{len(stems)}", spec.dtype)
-                shard.add(encoded, tally(spec, encoded.rows), at)
-                seen[at] += len(encoded.block.inputs)
-                del encoded  # a chromosome must not outlive its turn
-        return [*stems, shard.close(seen, last=True)]
+        with seqtok.files_opened() as opened:
+            for at, (_, source, reading) in enumerate(pieces):
+                blocks = map(permitted, reading.blocks(source, progress))
+                for encoded in reading.encode(source, blocks, seen[at]):
+                    if shard.is_full(size):
+                        stems.append(shard.close(seen, stamps(opened), last=False))
+                        shard = _OpenShard(work / f"{number}-{len(stems)}", spec.dtype)
+                    shard.add(encoded, tally(spec, encoded.rows), at)
+                    seen[at] += len(encoded.block.inputs)
+                    del encoded  # a chromosome must not outlive its turn
+            return [*stems, shard.close(seen, stamps(opened), last=True)]
     except FileError as error:
         return at, error
     finally:
@@ -91,7 +112,7 @@ class _OpenShard:
         self._skipped += [(piece, fault.as_dict()) for fault in encoded.faults]
         self._counts.update(counts, skipped=len(encoded.faults))
 
-    def close(self, seen: list[int], last: bool) -> str:
+    def close(self, seen: list[int], opened: Stamps, last: bool) -> str:
         size = self._writer.finish()
         self._part.replace(self._stem.with_suffix(".shard"))
         save_hashes(self._hashes, self._part)
@@ -99,7 +120,7 @@ class _OpenShard:
         note = {"bytes": size, "batches": self._writer.batches, "counts": self._counts}
         write_json(
             self._stem.with_suffix(".json"),
-            note | {"skipped": self._skipped, "seen": seen, "last": last},
+            note | {"skipped": self._skipped, "seen": seen, "opened": opened, "last": last},
         )
         return self._stem.name
 

@@ -1,0 +1,183 @@
+"""Encodes files into one Parquet or JSON lines file, or onto standard output."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+import seqtok
+from seqtok import Ragged, Texts
+
+from .._files.encode import Settings, begin
+from .._files.progress import progress_bar
+from .._files.stream import as_input
+from .._files.tally import COUNTS, count_repeats, hash_ids, save_hashes, tally
+from . import inputs
+from .layout import STDOUT, CorpusError, schema, temporary
+from .manifest import describe_inputs
+from .plan import Piece
+from .shard import as_batch
+
+Write = Callable[[Texts, Ragged], None]
+_ROW_GROUP_BYTES = 1 << 22
+_IDS_AT_ONCE = 1 << 16
+_BLOCKS_OF_HASHES = 64
+
+
+@contextmanager
+def writer(out: str, dtype: str, paths: Sequence[Any], overwrite: bool) -> Iterator[Write]:
+    """Takes blocks of records. A file appears, whole, only if no error ends the ``with``."""
+    if out == STDOUT:
+        yield lambda ids, rows: _write_lines(sys.stdout.buffer, ids, rows)
+        sys.stdout.buffer.flush()
+        return
+    path = Path(out)
+    _check_free(path, paths, overwrite)
+    with _whole_or_absent(path, overwrite) as file:
+        if path.suffix.lower() == ".jsonl":
+            yield lambda ids, rows: _write_lines(file, ids, rows)
+        else:
+            with _parquet(file, dtype) as write:
+                yield write
+
+
+def _check_free(path: Path, paths: Sequence[Any], overwrite: bool) -> None:
+    if path.suffix.lower() not in (".jsonl", ".parquet"):
+        raise seqtok.OptionError(
+            f"{str(path)!r} would be compressed. Write {path.stem!r}, or pipe -o - to a compressor."
+        )
+    if not os.path.lexists(path):
+        return
+    if not path.is_file():
+        raise CorpusError(f"{str(path)!r} is there already, and is no file. Choose another name.")
+    if any(os.path.exists(source) and path.samefile(source) for source in paths):
+        raise CorpusError(f"{str(path)!r} is one of the inputs. Choose another name.")
+    if not overwrite:
+        raise _taken(path)
+
+
+def _taken(path: Path) -> CorpusError:
+    return CorpusError(f"{str(path)!r} is there already. Pass overwrite=True to replace it.")
+
+
+@contextmanager
+def _whole_or_absent(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = temporary(path)
+    try:
+        with part.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # unlike a shard, it has no checksum to show a power cut
+        if overwrite:
+            part.replace(path)
+        else:
+            _name_if_free(part, path)
+    finally:
+        part.unlink(missing_ok=True)
+
+
+def _name_if_free(part: Path, path: Path) -> None:
+    """A link, unlike a rename, fails if the name was taken during the job."""
+    try:
+        os.link(part, path)
+    except OSError:  # or the file system has no links
+        if os.path.lexists(path):
+            raise _taken(path) from None
+        part.replace(path)
+
+
+def _write_lines(file: BinaryIO, ids: Texts, rows: Ragged) -> None:
+    for name, row in zip(ids, rows, strict=True):
+        file.write(f'{{"id": {json.dumps(name)}, "input_ids": ['.encode())
+        for at in range(0, len(row), _IDS_AT_ONCE):  # a chromosome is too long for one list
+            numbers = str(row[at : at + _IDS_AT_ONCE].tolist())[1:-1]
+            file.write(f"{', ' if at else ''}{numbers}".encode())
+        file.write(b"]}\n")
+
+
+@contextmanager
+def _parquet(file: BinaryIO, dtype: str) -> Iterator[Write]:
+    from pyarrow.parquet import ParquetWriter
+
+    layout = schema(dtype)
+    group: list[Any] = []
+
+    def flush() -> None:
+        if group:
+            parquet.write_table(pa.Table.from_batches(group))
+            group.clear()
+
+    def write(ids: Texts, rows: Ragged) -> None:
+        group.append(as_batch(ids, rows, layout))
+        if sum(batch.nbytes for batch in group) >= _ROW_GROUP_BYTES or len(group) >= 1000:
+            flush()
+
+    with ParquetWriter(file, layout) as parquet:
+        yield write
+        flush()
+
+
+def encode_to(
+    write: Write,
+    set_aside: Callable[[dict[str, Any]], None],
+    tok: seqtok.Tokenizer,
+    paths: Sequence[Any],
+    settings: Settings,
+) -> tuple[dict[str, int], list[dict[str, Any]]]:
+    """Hand over each block as it is encoded. Gives the ``counts`` and ``inputs`` of a manifest."""
+    counts: Counter[str] = Counter()
+    files: list[Piece] = []
+    with ExitStack() as stack:
+        duplicates = _Duplicates(Path(stack.enter_context(TemporaryDirectory())))
+        opened = stack.enter_context(seqtok.files_opened())
+        sources = [stack.enter_context(as_input(path)) for path in paths]
+        bar = stack.enter_context(progress_bar(sum(source.size for source in sources), True))
+        for source in sources:
+            reading, found = begin(tok, source, settings, bar.update)
+            files.append(Piece(len(files), source, reading))
+            for encoded in reading.encode(source, found):
+                for fault in encoded.faults:
+                    set_aside(fault.as_dict())
+                if len(encoded.rows):
+                    ids = encoded.ids()
+                    write(ids, encoded.rows)
+                    duplicates.add(ids)
+                counts.update(tally(tok.spec, encoded.rows), skipped=len(encoded.faults))
+                del encoded  # a chromosome must not outlive its turn
+        inputs.check_unchanged(inputs.stamps(opened))
+        inputs.check_not_empty(counts, sources)
+        counts["duplicate_ids"] = duplicates.count()
+    return {name: counts[name] for name in COUNTS}, describe_inputs(files)
+
+
+class _Duplicates:
+    """Counts repeated ids, with their hashes kept on disk."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._files: list[Path] = []
+        self._hashes: list[Any] = []
+
+    def add(self, ids: Texts) -> None:
+        self._hashes.append(hash_ids(ids))
+        if len(self._hashes) >= _BLOCKS_OF_HASHES:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._files.append(self._scratch / str(len(self._files)))
+        save_hashes(self._hashes, self._files[-1])
+        self._hashes = []
+
+    def count(self) -> int:
+        self._flush()
+        return count_repeats(self._files)
