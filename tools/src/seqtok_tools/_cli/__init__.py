@@ -11,8 +11,9 @@ import click
 
 import seqtok
 
+from .advice import message_of
 from .corpora import check, decode, encode
-from .output import as_flags, say
+from .output import say
 from .tokenizers import list_, show, train
 
 
@@ -26,7 +27,7 @@ class _Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
         except (seqtok.SeqtokError, OSError, MemoryError) as error:
-            say(f"Error: {as_flags(str(error) or 'out of memory')}", err=True)
+            say(f"Error: {message_of(error)}", err=True)
             ctx.exit(
                 2 if isinstance(error, (seqtok.OptionError, seqtok.UnknownTokenizerError)) else 1
             )

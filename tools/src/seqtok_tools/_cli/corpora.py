@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -14,27 +15,8 @@ import seqtok
 import seqtok_tools as st
 
 from . import shared
-from .output import place, printable, say, say_json, say_table
-
-_BAR = 30
-
-
-def _summary(counts: Mapping[str, Any], limit: int | None) -> None:
-    rows = {
-        "records": counts["records"],
-        "residues": counts["residues"],
-        "unknown tokens": counts["unknown"],
-        f"over the limit of {limit:,} tokens" if limit else "over the limit (none known)": counts[
-            "over_limit"
-        ],
-    }
-    rare = {"empty records": "empty", "duplicate ids": "duplicate_ids", "bad records": "skipped"}
-    say_table(rows | {label: counts[key] for label, key in rare.items() if counts[key]})
-
-
-def _say_kinds(kinds: Mapping[str, str]) -> None:
-    for name, kind in kinds.items():
-        say(f"{name}: every record is read as {'DNA' if kind == 'dna' else kind}.")
+from .output import place, printable, say, say_json
+from .summary import say_report, say_summary, summary_of
 
 
 @click.command()
@@ -42,26 +24,19 @@ def _say_kinds(kinds: Mapping[str, str]) -> None:
 @shared.files
 @shared.json_flag
 def check(
-    name: str, options: dict[str, Any], files: tuple[str, ...], as_json: bool, **reading: Any
+    name: str,
+    options: dict[str, Any],
+    plugins: tuple[str, ...],
+    files: tuple[str, ...],
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Say what encoding the files would do. Exits 1 if a record would be refused."""
-    report = st.check(seqtok.get(name, **options), files, **reading)
+    report = st.check(seqtok.get(name, plugins=plugins, **options), files, **reading)
     if as_json:
         say_json(report)
     else:
-        _say_kinds(report["kinds"])
-        _summary(report, report["limit"])
-        say("")
-        say("length in tokens")
-        most = max((row["records"] for row in report["lengths"]), default=1)
-        for row in report["lengths"]:
-            bar = "#" * -(-_BAR * row["records"] // most)
-            say(f"  {row['from']:>11,} to {row['to']:<11,} {row['records']:>11,}  {bar}")
-        say("")
-        for change, found in report["changes"].items():
-            say(f"{change}: {found['count']:,}")
-            for entry in found["first"]:
-                say(f"  {place(entry)}")
+        say_report(report)
     if report["skipped"]:
         say(f"Error: {place(report['changes']['refused']['first'][0])}", err=True)
         sys.exit(1)
@@ -70,9 +45,15 @@ def check(
 @click.command()
 @shared.tokenizer
 @shared.files
-@click.option("-o", "--out", required=True, type=Path, help="The folder for the corpus.")
+@click.option(
+    "-o",
+    "--out",
+    required=True,
+    metavar="PATH",
+    help="A corpus's folder, a .parquet or .jsonl file, or - for JSON lines on standard output.",
+)
 @click.option("--skip-invalid", is_flag=True, help="Set bad records aside, and list them.")
-@click.option("--overwrite", is_flag=True, help="Replace a corpus that is already there.")
+@click.option("--overwrite", is_flag=True, help="Replace a corpus or file that is already there.")
 @click.option("--workers", default=1, type=click.IntRange(1), help="Use this many processes.")
 @click.option("--dask", metavar="ADDRESS", help="Use the Dask scheduler at this address.")
 @click.option(
@@ -82,33 +63,73 @@ def check(
 def encode(
     name: str,
     options: dict[str, Any],
+    plugins: tuple[str, ...],
     files: tuple[str, ...],
-    out: Path,
+    out: str,
+    overwrite: bool,
     workers: int,
     dask: str | None,
     shard_mb: int,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Encode files into a corpus. FILE may be '-'. Run it again to resume."""
-    from .workers import executor_for
+    """Encode files into a corpus or one file. FILE may be '-'. Run it again to resume a corpus."""
+    from .._corpus import single
+    from .._corpus.layout import STDOUT, names_one_file
+    from .._files.encode import Settings
+    from .._files.stream import as_paths
+    from .workers import ending_tidily, executor_for
 
-    tok = seqtok.get(name, **options)
-    with executor_for(workers, dask) as executor:
-        window = 1024 if dask else 4 * workers
-        corpus = st.encode_corpus(
-            tok, files, out, executor, shard_bytes=shard_mb << 20, window=window, **settings
-        )
-    for entry in corpus.skipped():
-        say(f"Skipped: {place(entry)}", err=True)
-    kinds = {file["name"]: file["kind"] for file in corpus.manifest["inputs"] if file["kind"]}
+    tok, paths = seqtok.get(name, plugins=plugins, **options), as_paths(files)
+    is_file = names_one_file(out)
+    is_stdout = is_file and out == STDOUT
+
+    def encode_into(folder: str) -> st.Corpus:
+        with executor_for(workers, dask) as executor:
+            corpus = st.encode_corpus(
+                tok,
+                paths,
+                folder,
+                executor,
+                overwrite=overwrite,
+                shard_bytes=shard_mb << 20,
+                window=1024 if dask else 4 * workers,
+                **settings,
+            )
+        for entry in corpus.skipped():
+            _say_skipped(entry)
+        return corpus
+
+    def encode_through_corpus(write: single.Write) -> tuple[Any, Any]:
+        """Workers can share a folder, but not a file."""
+        beside = None if is_stdout else Path(out).parent
+        with TemporaryDirectory(prefix=".seqtok-", dir=beside) as scratch:
+            corpus = encode_into(scratch)
+            for ids, rows in corpus.blocks():
+                write(ids, rows)
+        return corpus.counts, corpus.manifest["inputs"]
+
+    with ending_tidily():
+        if is_file:
+            with single.writer(out, tok.spec.dtype, paths, overwrite) as write:
+                if dask or workers > 1:
+                    counts, inputs = encode_through_corpus(write)
+                else:
+                    counts, inputs = single.encode_to(
+                        write, _say_skipped, tok, paths, Settings(**settings)
+                    )
+        else:
+            corpus = encode_into(out)
+            counts, inputs = corpus.counts, corpus.manifest["inputs"]
+    summary = summary_of(counts, tok.model_max_length, inputs)
     if as_json:
-        say_json(
-            {**corpus.counts, "limit": tok.model_max_length, "kinds": kinds, "folder": str(out)}
-        )
+        say_json(summary | {"file" if is_file else "folder": str(Path(out))}, err=is_stdout)
     else:
-        _say_kinds(kinds)
-        _summary(corpus.counts, tok.model_max_length)
+        say_summary(summary, err=is_stdout)
+
+
+def _say_skipped(entry: Mapping[str, Any]) -> None:
+    say(f"Skipped: {place(entry)}", err=True)
 
 
 @click.command()

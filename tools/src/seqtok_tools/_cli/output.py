@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-_FLAGS = {
-    r"\b(any_kind|overwrite|skip_invalid)=True": lambda m: "--" + m[1].replace("_", "-"),
-    r"\b(column|format)=": lambda m: f"--{m[1]}",
-    r"\b(invalid|kind|trim)='?(\w+)'?": lambda m: f"--option {m[1]}={m[2]}",
-    r"\bsource= ": lambda m: "--option source= ",
-}
+from .advice import as_flags
 
 
 def printable(text: str) -> str:
@@ -30,25 +24,24 @@ def say(line: str, err: bool = False) -> None:
     click.echo(printable(line), err=err)
 
 
-def say_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2))
+def say_json(value: Any, err: bool = False) -> None:
+    click.echo(json.dumps(value, indent=2), err=err)
 
 
-def say_table(rows: Mapping[str, Any]) -> None:
+def say_table(rows: Mapping[str, Any], err: bool = False) -> None:
     width = max(map(len, rows), default=0)
     for label, value in rows.items():
-        say(f"{label:<{width}}  {value:,}" if type(value) is int else f"{label:<{width}}  {value}")
+        shown = f"{value:,}" if type(value) is int else value
+        say(f"{label:<{width}}  {shown}", err)
 
 
-def as_flags(message: str) -> str:
-    """Advice about Python arguments, in the command line's spelling."""
-    for pattern, flag in _FLAGS.items():
-        message = re.sub(pattern, flag, message)
-    return message
+def record_of(entry: Mapping[str, Any]) -> str:
+    name = "" if entry["id"] is None else f" ({entry['id'][:80]!r})"
+    return f"{entry['file']}, record {entry['record']}{name}"
 
 
 def place(entry: Mapping[str, Any]) -> str:
     """Where a record's symbol is, and what about it."""
-    where = f"{entry['file']}, record {entry['record']} ({entry['id'][:80]!r})"
-    where += f", position {entry['position']}" if entry["position"] else ""
-    return f"{where}: {as_flags(entry.get('problem') or repr(entry['symbol']))}"
+    position = f", position {entry['position']}" if entry["position"] else ""
+    what = as_flags(entry["problem"]) if entry.get("problem") else repr(entry["symbol"])
+    return f"{record_of(entry)}{position}: {what}"

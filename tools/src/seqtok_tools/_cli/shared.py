@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -15,12 +16,23 @@ def _parse(_context: object, _parameter: object, pairs: tuple[str, ...]) -> dict
         key, equals, text = pair.partition("=")
         if not equals:
             raise click.BadParameter(f"{pair!r} is not key=value.")
-        literal = text.lower().replace("none", "null")
-        is_literal = literal in ("true", "false", "null") or (text.isascii() and text.isdigit())
-        options[key] = (
-            json.loads(literal.lstrip("0") or "0") if is_literal and key != "source" else text
-        )
+        if key == "plugins":
+            raise click.BadParameter("Name an add-on with --plugin.")
+        options[key] = text if key == "source" else _value(text)
     return options
+
+
+def _value(text: str) -> Any:
+    """A flag, a whole number, none or a JSON object, and otherwise the text itself."""
+    literal = text.lower().replace("none", "null")
+    if literal in ("true", "false", "null"):
+        return json.loads(literal)
+    if text.isascii() and text.isdigit():
+        return int(text)
+    if text.startswith('{"'):
+        with suppress(ValueError):
+            return json.loads(text)
+    return text
 
 
 def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -42,6 +54,13 @@ tokenizer = stacked(
         multiple=True,
         callback=_parse,
         help="A tokenizer option, as for seqtok.get. May be repeated.",
+    ),
+    click.option(
+        "--plugin",
+        "plugins",
+        metavar="NAME",
+        multiple=True,
+        help="An add-on to use with the tokenizer. May be repeated.",
     ),
 )
 files = stacked(

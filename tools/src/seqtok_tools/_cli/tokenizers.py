@@ -8,29 +8,53 @@ from typing import Any
 import click
 
 import seqtok
+import seqtok_tools as st
 
 from . import shared
-from .output import say_json, say_table
+from .output import say, say_json, say_table
+from .summary import say_corpus
 
 
 @click.command("list")
+@click.option("--addons", "only_addons", is_flag=True, help="List the add-ons alone.")
 @shared.json_flag
-def list_(as_json: bool) -> None:
-    """List the installed tokenizers and their packages."""
-    packages = {name: " and ".join(owners) for name, owners in seqtok.providers().items()}
+def list_(only_addons: bool, as_json: bool) -> None:
+    """List the installed tokenizers and add-ons, and their packages.
+
+    With --json, the list holds the tokenizers, or with --addons the add-ons.
+    """
+    packages = _packages(only_addons)
     if as_json:
         say_json([{"name": name, "package": package} for name, package in packages.items()])
-    else:
-        say_table(packages)
+        return
+    say_table(packages)
+    if not only_addons and (addons := _packages(addons=True)):
+        say("")
+        say("add-ons, for --plugin")
+        say_table(addons)
+
+
+def _packages(addons: bool) -> dict[str, str]:
+    return {name: " and ".join(owners) for name, owners in seqtok.providers(addons).items()}
 
 
 @click.command()
 @shared.tokenizer
 @click.option("--text", help="Show each stage for this text. For a deck, put ';' between names.")
 @shared.json_flag
-def show(name: str, options: dict[str, Any], text: str | None, as_json: bool) -> None:
-    """Describe a tokenizer, or show what it makes of a text."""
-    tok = seqtok.get(name, **options)
+def show(
+    name: str, options: dict[str, Any], plugins: tuple[str, ...], text: str | None, as_json: bool
+) -> None:
+    """Describe a tokenizer or a corpus, or show what its tokenizer makes of a text."""
+    if name in seqtok.available() or not Path(name).is_dir():
+        tok = seqtok.get(name, plugins=plugins, **options)
+    elif options or plugins:
+        raise click.UsageError("A corpus has its own tokenizer. Leave out --option and --plugin.")
+    elif text is None:
+        say_corpus(st.Corpus(name), name, as_json)
+        return
+    else:
+        tok = st.Corpus(name).tokenizer
     facts = _facts(tok) if text is None else _stages(tok, text)
     if as_json:
         say_json(facts)
@@ -55,12 +79,9 @@ def _facts(tok: seqtok.Tokenizer) -> dict[str, Any]:
 
 def _stages(tok: seqtok.Tokenizer, text: str) -> dict[str, Any]:
     names = [name.strip() for name in text.split(";")] if tok.spec.kind == "names" else None
-    batch = tok(
-        names or text, return_offsets_mapping=True, return_special_tokens_mask=True, verbose=False
-    )
+    batch = tok(names or text, return_special_tokens_mask=True, verbose=False)
     ids = batch.input_ids
     own = [i for i, special in enumerate(batch.special_tokens_mask) if not special]
-    spans = [batch.offset_mapping[i] for i in own]
     if tok.spec.kind == "text":
         backend = tok.backend_tokenizer
         normalized = backend.normalizer.normalize_str(text) if backend.normalizer else text
@@ -68,13 +89,23 @@ def _stages(tok: seqtok.Tokenizer, text: str) -> dict[str, Any]:
         pieces = cut.pre_tokenize_str(normalized) if cut else [(normalized, (0, len(normalized)))]
     else:
         normalized = tok.decode([ids[i] for i in own])
-        pieces = zip(names or [text[start:end] for start, end in spans], spans, strict=True)
+        pieces = _pieces(tok, text, names, own)
     return {
         "normalized": normalized,
         "pieces": [[piece, *span] for piece, span in pieces],
         "tokens": tok.convert_ids_to_tokens(ids),
         "ids": ids,
     }
+
+
+def _pieces(tok: seqtok.Tokenizer, text: str, names: list[str] | None, own: list[int]) -> Any:
+    """What each of the text's own tokens came from, and where."""
+    try:
+        offsets = tok(names or text, return_offsets_mapping=True, verbose=False).offset_mapping
+    except seqtok.OptionError:  # an add-on may move the text, and then there are no offsets
+        return []
+    spans = [offsets[i] for i in own]
+    return zip(names or [text[start:end] for start, end in spans], spans, strict=True)
 
 
 def _plain(value: Any) -> Any:

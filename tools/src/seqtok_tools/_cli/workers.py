@@ -1,10 +1,11 @@
-"""The executors behind ``--workers`` and ``--dask``."""
+"""The executors behind ``--workers`` and ``--dask``, and how a job ends on a signal."""
 
 from __future__ import annotations
 
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
@@ -40,6 +41,19 @@ def executor_for(workers: int, dask: str | None) -> Iterator[Executor | None]:
                 raise SeqtokError(f"A worker process died. {_RESUME}") from error
     else:
         yield None
+
+
+@contextmanager
+def ending_tidily() -> Iterator[None]:
+    """Unwind on SIGTERM as on Ctrl-C, so that workers are stopped and no part file is left."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _follow_parent() -> None:
