@@ -1,11 +1,15 @@
 """What several test modules share."""
 
+import io
 import json
 import random
 import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+
+from Bio import bgzf
+from xopen import xopen
 
 import seqtok
 
@@ -75,3 +79,20 @@ def python(code, **options):
 def run(*arguments, **options):
     """Runs the seqtok command."""
     return subprocess.run([SEQTOK, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def bgzip(data):
+    out = io.BytesIO()
+    writer = bgzf.BgzfWriter(fileobj=out)
+    writer.write(data)
+    writer.flush()
+    return out.getvalue() + bytes.fromhex(
+        "1f8b08040000000000ff0600424302001b0003000000000000000000"
+    )
+
+
+def zstd(data):
+    out = io.BytesIO()
+    with xopen(out, "wb", format="zst", threads=0) as file:
+        file.write(data)
+    return out.getvalue()

@@ -2,20 +2,17 @@
 
 import bz2
 import gzip
-import io
 import lzma
 from unittest import mock
 
 import pandas as pd
 import pytest
-from Bio import bgzf
 from hypothesis import given, settings
 from hypothesis import strategies as hs
-from xopen import xopen
 
 import seqtok
 import seqtok_tools as st
-from support import AMINO_ACIDS, esm_ids, fasta, proteins, tokenizer
+from support import AMINO_ACIDS, bgzip, esm_ids, fasta, proteins, tokenizer, zstd
 
 SEQS = ["MKTAYIAKQRQISFVKSHFSRQ", "NA", "", "GIVEQCCTSICSLYQLENYCN"]
 RECORDS = [(f"p{i}", seq) for i, seq in enumerate(SEQS)]
@@ -169,23 +166,6 @@ def test_a3m_loses_insertions_or_gaps(write):
     assert st.encode_file(esm, path)[1].tolist() == esm_ids("MLAT")
     with blocks_of(8), pytest.raises(st.FileError, match=r"record 3 .*2 columns"):
         st.encode_file(tokenizer("esm-msa"), write(fasta(["MKT", "M-T", "MK"])))
-
-
-def bgzip(data):
-    out = io.BytesIO()
-    writer = bgzf.BgzfWriter(fileobj=out)
-    writer.write(data)
-    writer.flush()
-    return out.getvalue() + bytes.fromhex(
-        "1f8b08040000000000ff0600424302001b0003000000000000000000"
-    )
-
-
-def zstd(data):
-    out = io.BytesIO()
-    with xopen(out, "wb", format="zst", threads=0) as file:
-        file.write(data)
-    return out.getvalue()
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, bgzip, bz2.compress, lzma.compress, zstd])

@@ -17,6 +17,7 @@ from ._errors import (
     SourceError,
     UnknownTokenizerError,
 )
+from ._formats.opening import files_opened, is_utf8, open_file
 from ._kinds import NUCLEOTIDE_CODES
 from ._plugins.hooks import NeedsSource, hookimpl, hookspec
 from ._plugins.lookup import convert, get
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from . import testing
     from ._arrays.ragged import Ragged
     from ._arrays.texts import Texts
-    from ._batching.assembly import check_alignment
     from ._formats.saving import tokenizer_files
     from ._formats.source import Source
 
@@ -59,12 +59,14 @@ __all__ = [
     "addons",
     "available",
     "call_everywhere",
-    "check_alignment",
     "convert",
+    "files_opened",
     "flag",
     "get",
     "hookimpl",
     "hookspec",
+    "is_utf8",
+    "open_file",
     "providers",
     "register",
     "sequences",
@@ -76,7 +78,6 @@ __all__ = [
 _HOMES = {
     "Ragged": "._arrays.ragged",
     "Texts": "._arrays.texts",
-    "check_alignment": "._batching.assembly",
     "tokenizer_files": "._formats.saving",
     "Source": "._formats.source",
 }

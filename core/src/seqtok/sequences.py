@@ -4,10 +4,11 @@ from ._encoding.composition import (
     BASES,
     could_be_dna,
     guess_kind,
+    has_protein_letters,
     is_surely_dna,
     is_surely_protein,
 )
-from ._encoding.lookalikes import check_bases, check_proteins, kmer_size
+from ._encoding.lookalikes import check_bases, check_proteins, is_three_letter, kmer_size
 
 __all__ = [
     "BASES",
@@ -15,7 +16,9 @@ __all__ = [
     "check_proteins",
     "could_be_dna",
     "guess_kind",
+    "has_protein_letters",
     "is_surely_dna",
     "is_surely_protein",
+    "is_three_letter",
     "kmer_size",
 ]

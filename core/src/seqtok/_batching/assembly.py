@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class Assembly:
         if not options.specials:
             self._parts = [part for part in self._parts if part.sequence is not None]
         if spec.aligned:
-            check_alignment(sides[0][IDS].lengths)
+            _check_alignment(sides[0][IDS].lengths)
         if spec.markers and len(sides) == 2:  # or the second half would continue the first
             sides = [_opened(side, Markers(spec, side[IDS]).missing()) for side in sides]
         if pieces is not None:
@@ -129,16 +128,14 @@ def check_length(spec: Spec, rows: Ragged, options: Options) -> None:
     warn_length(spec.name, limit, length, index)
 
 
-def check_alignment(columns: Array, first: Any = None) -> None:
-    """Refuse rows that have not as many columns as the alignment's first row, or as ``first``."""
-    wanted = columns[:1] if first is None else np.array([first])
+def _check_alignment(columns: Array) -> None:
     errors = [
         InvalidInputError(
-            f"this row has {columns[index]} columns and the first has {wanted[0]}. "
+            f"this row has {columns[index]} columns and the first has {columns[0]}. "
             "A batch or a file is one alignment, so its rows must be equally long.",
             index=index,
         )
-        for index in (columns != wanted).nonzero()[0].tolist()
+        for index in (columns != columns[:1]).nonzero()[0].tolist()
     ]
     if errors:
         raise InvalidInputError.first_of(errors)

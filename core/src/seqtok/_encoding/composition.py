@@ -71,12 +71,16 @@ def is_surely_dna(text: Any) -> bool:
     return bases == letters >= 12 or (letters >= 50 and 10 * bases >= 9 * letters)
 
 
+def has_protein_letters(text: Any) -> bool:
+    """Whether it has a letter that no DNA has."""
+    return _has(_raw(text), _PROTEIN_FOR_SURE)
+
+
 def is_surely_protein(text: Any) -> bool:
     """Whether it has a letter that only proteins have, and under 60% are ``ACGTUN``."""
-    raw = _raw(text)
-    if not _has(raw, _PROTEIN_FOR_SURE):
+    if not has_protein_letters(text):
         return False
-    letters, bases = _letters_and_bases(raw)
+    letters, bases = _letters_and_bases(_raw(text))
     return 10 * bases < 6 * letters
 
 

@@ -53,6 +53,11 @@ def check_proteins(texts: Sequence[str]) -> None:
             raise InvalidInputError.first_of(found)
 
 
+def is_three_letter(text: str) -> bool:
+    """Whether a text has three or more three-letter codes in a row."""
+    return bool(_THREE_LETTER.search(text))
+
+
 def _may_hold_one(buffer: Any) -> bool:
     """Whether `_refusal` could object to any of the texts in a buffer. It is far quicker."""
     if isinstance(buffer, str) and not buffer.isascii():

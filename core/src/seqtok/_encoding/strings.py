@@ -33,7 +33,8 @@ def as_text(value: Any, index: int | None = None) -> str:
     if is_text(value):
         return bytes(value).decode(errors="replace")
     shown = f"a {type(value).__name__}" if hasattr(value, "__len__") else repr(value)
-    raise InvalidInputError(f"{shown} is not text. Remove it, or fill it in.", index=index)
+    problem = f"{shown} is not text. If it is missing, remove the item or fill it in."
+    raise InvalidInputError(problem, index=index)
 
 
 def as_texts(batch: Sequence[Any]) -> list[str]:

@@ -17,6 +17,7 @@ from .plugin import Plugin
 TOKENIZERS, ADDONS = "seqtok", "seqtok.addons"
 
 _registered: dict[str, Plugin] = {}
+_loaded: dict[tuple[str, str], Plugin] = {}
 
 
 @cache
@@ -88,7 +89,9 @@ def load(name: str) -> Plugin:
     if others:
         owners = " and ".join(sorted(map(_origin, entries)))
         raise PluginError(f"The name {name!r} is provided by both {owners}. Uninstall one.")
-    return Plugin(name, entry, _origin(entry))
+    if (name, entry.value) not in _loaded:
+        _loaded[name, entry.value] = Plugin(name, entry, _origin(entry))
+    return _loaded[name, entry.value]
 
 
 def load_tokenizer(name: str) -> Plugin:
@@ -109,15 +112,17 @@ def are_one_plugin(plugin: Plugin, name: str) -> bool:
 
 
 def call_everywhere(hook: str) -> tuple[list[Any], list[PluginError]]:
-    """For packages that specify hooks of their own: the results of every add-on that has ``hook``,
-    and of every registered plugin, and the errors of those that are broken."""
-    results, errors = [], []
-    for name in dict.fromkeys([*providers(addons=True), *_registered]):
+    """For a package that specifies a hook of its own, with no arguments: what every plugin gives
+    for it, and the errors of the plugins that are broken."""
+    results, errors = {}, []
+    for name in [*_installed(), *_registered]:
         try:
-            results.append(load(name).call(hook))
+            plugin = load(name)
+            if id(plugin.target) not in results:  # one plugin may have several names
+                results[id(plugin.target)] = plugin.call(hook)
         except PluginError as error:
             errors.append(error)
-    return [result for result in results if result is not None], errors
+    return [result for result in results.values() if result is not None], errors
 
 
 def unknown(what: str, name: str, names: list[str]) -> UnknownTokenizerError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -66,36 +67,30 @@ def _texts(given: Any) -> tuple[Iterable[Any], bool]:
 
 
 def _lines(path: Path) -> Iterator[str]:
-    from xopen import xopen
-
-    path.stat()  # a missing file is the caller's OSError, not a damaged file
-    try:
-        with xopen(path, "rt", threads=0, encoding="utf-8-sig") as file:
-            yield from filter(None, (line.rstrip("\n") for line in file))
-    except Exception as error:  # each decompressor has its own
-        raise seqtok.InvalidInputError(f"{path} cannot be read as UTF-8 text: {error}") from error
+    with seqtok.open_file(path) as file:
+        yield from filter(None, (line.rstrip("\n") for line in file.lines()))
 
 
 def _is_fasta(path: Path) -> bool:
-    lines = [line.strip() for line in islice(_lines(path), 50) if line[0] not in ";#!"]
+    """Whether a file is sequences, and not prose, in which a line may start with > too."""
+    with seqtok.open_file(path) as file:
+        opening = islice(file.lines(strict=False, longest=1 << 16), 50)
+        lines = [line for line in map(str.strip, opening) if line and line[0] not in ";#!"]
     if not lines:
         raise seqtok.InvalidInputError(f"{path} has nothing to train on.")
     is_fastq = lines[0].startswith("@") and any(line.startswith("+") for line in lines[2:])
     if (is_fastq and _RESIDUES.fullmatch(lines[1])) or {".csv", ".tsv"} & {*path.suffixes}:
         raise seqtok.InvalidInputError(f"{path} is FASTQ or a table. Train on FASTA or plain text.")
     headers = [i for i, line in enumerate(lines) if line.startswith(">")]
-    body = [line for line in lines[headers[0] :] if line and line[0] != ">"] if headers else []
+    body = [line for line in lines[headers[0] :] if line[0] != ">"] if headers else []
     return bool(body) and all(map(_RESIDUES.fullmatch, body))
 
 
 def _pieces(path: Path) -> Iterator[str]:
-    pending = None  # until the first header
-    for line in chain(_lines(path), [">"]):
-        if line.startswith(">"):
-            yield from filter(None, [(pending or "").removesuffix("*")])
-            pending = ""
-        elif pending is not None and line[0] not in ";#!":
-            pending += "".join(line.split())
-            whole = max(len(pending) - 1, 0) // _PIECE * _PIECE
-            yield from (pending[at : at + _PIECE] for at in range(0, whole, _PIECE))
-            pending = pending[whole:]
+    if not find_spec("seqtok_tools"):
+        raise seqtok.SeqtokError(f"To train on the FASTA file {path}, install seqtok-tools.")
+    from seqtok_tools import read
+
+    for record in read(path):
+        sequence = record.sequence.removesuffix("*")
+        yield from (sequence[at : at + _PIECE] for at in range(0, len(sequence), _PIECE))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from seqtok import InvalidInputError, Spec, Texts
+from seqtok import InvalidInputError, Table, Texts, Tokenizer
 
 MAX_RECORD = 1 << 34
 """The most bytes in a record. The largest known chromosomes have about 10**10 bases."""
@@ -30,6 +30,8 @@ class Block(NamedTuple):
     ids: Callable[[], Texts]
     removed: int = 0
     """How many gaps or insertions of an alignment were taken out."""
+    column: str | None = None
+    """The column of a table that the inputs are from."""
 
     @classmethod
     def of(cls, ids: Sequence[str], inputs: Sequence[Any]) -> Block:
@@ -45,15 +47,16 @@ class Dialect:
     comments: bytes = b";#!"
     free_text: bool = False
     aligned: bool | None = None
-    """Whether an A3M file loses its insertions or its gaps. ``None`` keeps both."""
+    """Whether an alignment loses its insertions or its gaps. ``None`` keeps both."""
 
     @classmethod
-    def of(cls, spec: Spec) -> Dialect:
+    def of(cls, tok: Tokenizer) -> Dialect:
+        spec = tok.spec
         if not spec.is_sequence:
             return cls(free_text=True)
         starts = {ord(token[0]) for token in spec.tokens if len(token) > 1}
         comments = bytes(byte for byte in cls.comments if byte not in starts)
-        room = spec.single.size if spec.single.size <= 2 and spec.k == 1 else 0
+        room = spec.single.size if spec.single.size <= 2 and type(tok.encoder) is Table else 0
         return cls(room, comments, aligned=spec.aligned)
 
 
@@ -85,3 +88,15 @@ class FileError(InvalidInputError):
 
 def too_long(what: str, limit: int, index: int | None = None) -> FileError:
     return FileError(f"{what} is longer than the limit of {limit:,} bytes.", index=index)
+
+
+def not_utf8(what: str, index: int | None = None) -> FileError:
+    return FileError(f"{what} is not UTF-8 text. Save the file as UTF-8.", index=index)
+
+
+def decoded(raw: Any, what: str, index: int | None = None) -> str:
+    """Bytes that are kept, as an id's are. Replacing bad ones could make two ids one."""
+    try:
+        return str(raw, "utf-8")
+    except UnicodeDecodeError:
+        raise not_utf8(f"{what}, {bytes(raw[:40])!r},", index) from None

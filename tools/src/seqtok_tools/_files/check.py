@@ -13,14 +13,16 @@ import numpy as np
 
 import seqtok
 
+from .._tokenizers import as_tokenizer
 from .audit import PLACES, Auditor
 from .encode import Encoded, Settings, begin
 from .lines import Array
 from .progress import progress_bar
+from .sorting import select
 from .stream import as_input, as_paths
 from .tally import COUNTS, count_repeats, hash_ids, save_hashes, tally
 
-_CHANGES = ("folded", "dropped", "unknown", "refused")
+_CHANGES = ("folded", "dropped", "unknown", "gaps", "dots", "refused")
 
 
 class _Report:
@@ -28,6 +30,7 @@ class _Report:
         self.counts: Counter[str] = Counter()
         self.bits: Counter[int] = Counter()
         self.changes: dict[str, Any] = {name: {"count": 0, "first": []} for name in _CHANGES}
+        self.first_over_limit: list[dict[str, Any]] = []
         self.hash_files: list[Path] = []
         self._scratch = scratch
         self._hashes: list[Array] = []
@@ -37,34 +40,28 @@ class _Report:
         entry["count"] += count
         entry["first"] = [*entry["first"], *places][:PLACES]
 
-    def add(
-        self, encoded: Encoded, spec: seqtok.Spec, audit: Auditor, file: str, first: int
-    ) -> None:
-        rows, ids, inputs = encoded.rows, encoded.ids(), encoded.block.inputs
+    def add(self, encoded: Encoded, audit: Auditor, file: str, first: int) -> None:
+        rows, ids, spec = encoded.rows, encoded.ids(), audit.spec
         self.counts.update(tally(spec, rows))
         self.counts["skipped"] += len(encoded.faults)
         self.bits.update(dict(enumerate(np.bincount(np.frexp(rows.lengths)[1]).tolist())))
         self._hashes.append(hash_ids(ids))
         if sum(map(len, self._hashes)) > 1 << 22 or len(self._hashes) > 1000:
             self.flush()
-        self.note(
-            "refused", len(encoded.faults), (fault.as_dict() for fault in encoded.faults[:PLACES])
-        )
+
+        def record(row: int) -> dict[str, Any]:
+            return {"file": file, "record": first + int(encoded.kept[row]) + 1, "id": ids[row]}
+
+        if spec.max_length and len(self.first_over_limit) < PLACES:
+            over = (rows.lengths > spec.max_length).nonzero()[0][:PLACES].tolist()
+            found = (record(row) | {"tokens": int(rows.lengths[row])} for row in over)
+            self.first_over_limit = [*self.first_over_limit, *found][:PLACES]
+        refused = (fault.as_dict() for fault in encoded.faults[:PLACES])
+        self.note("refused", len(encoded.faults), refused)
         self.note("dropped", encoded.block.removed, [])
-        for change, count, places in audit(
-            [inputs[i] for i in encoded.kept] if encoded.faults else inputs, rows
-        ):
-            found = (
-                {
-                    "file": file,
-                    "record": first + encoded.kept[i] + 1,
-                    "id": ids[i],
-                    "position": at,
-                    "symbol": symbol,
-                }
-                for i, at, symbol in places
-            )
-            self.note(change, count, found)
+        for change, count, places in audit(select(encoded.block.inputs, encoded.kept), rows):
+            where = (record(row) | {"position": at, "symbol": s} for row, at, s in places)
+            self.note(change, count, where)
 
     def flush(self) -> None:
         self.hash_files.append(self._scratch / str(len(self.hash_files)))
@@ -82,7 +79,9 @@ def check(
     progress: bool = True,
 ) -> dict[str, Any]:
     """The counts that `encode_corpus` would give, a histogram of lengths in tokens, and what
-    would be folded, dropped, made unknown or refused, with the first places of each."""
+    would be folded, dropped, made unknown, kept as a gap or refused, with the first places."""
+    tok = as_tokenizer(tok)
+    columns: dict[str, str] = {}
     settings = Settings(format, column, any_kind, skip_invalid=True)
     kinds: dict[str, str] = {}
     with TemporaryDirectory() as scratch:
@@ -91,9 +90,10 @@ def check(
             with as_input(path) as source, progress_bar(source.size, progress) as bar:
                 reading, found = begin(tok, source, settings, bar.update)
                 kinds |= {source.name: reading.kind} if reading.kind else {}
+                columns |= {source.name: reading.column} if reading.column else {}
                 first, audit = 0, Auditor(reading.tok)
                 for encoded in reading.encode(source, found):
-                    report.add(encoded, tok.spec, audit, source.name, first)
+                    report.add(encoded, audit, source.name, first)
                     first += len(encoded.block.inputs)
         report.flush()
         report.counts["duplicate_ids"] = count_repeats(report.hash_files)
@@ -106,7 +106,9 @@ def check(
     return {
         **counts,
         "limit": tok.spec.max_length,
+        "first_over_limit": report.first_over_limit,
         "kinds": kinds,
+        "columns": columns,
         "lengths": lengths,
         "changes": report.changes,
     }

@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -14,10 +15,13 @@ import numpy as np
 import seqtok
 from seqtok import InvalidInputError, Ragged, Texts
 
+from .._tokenizers import as_tokenizer
 from .block import Block, Dialect, FileError
-from .formats import Format, blocks, named, sniff
-from .kinds import SAMPLE_LETTERS, SAMPLE_RECORDS, fit, sample_of
-from .stream import Input, as_input
+from .formats import FileFormat, blocks, named, sniff
+from .kinds import SAMPLE_LETTERS, SAMPLE_RECORDS, fit, of_the_other_kind, sample_of
+from .lines import Array
+from .sorting import select, sort_out
+from .stream import Input, as_input, as_paths
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,30 @@ class Encoded(NamedTuple):
 
     block: Block
     rows: Ragged
-    kept: Sequence[int]
+    kept: Array
     faults: list[FileError]
 
     def ids(self) -> Texts:
-        ids = self.block.ids()
-        return Texts.of([ids[i] for i in self.kept]) if self.faults else ids
+        return Texts.of(select(self.block.ids(), self.kept))
+
+
+class _Alignment:
+    """Encodes each part of a file after its first row, so that the core holds all to that one."""
+
+    def __init__(self, tok: seqtok.Tokenizer) -> None:
+        self._tok = tok
+        self.first: list[Any] = []
+
+    def __call__(self, inputs: Sequence[Any]) -> Ragged:
+        before = len(self.first)
+        try:
+            rows = self._tok.encode_flat([*self.first, *inputs], verbose=False)
+        except InvalidInputError as error:
+            for fault in (error, *error.more):
+                fault.index = fault.index and fault.index - before
+            raise
+        self.first = self.first or [inputs[0]]
+        return rows[before:]
 
 
 @dataclass(frozen=True)
@@ -48,94 +70,62 @@ class Reading:
     """How one file is to be encoded. It holds for any part of the file, in any process."""
 
     tok: seqtok.Tokenizer
-    format: Format | None
+    format: FileFormat | None
     """``None`` if the plugin reads the file itself."""
-    skip_invalid: bool
+    settings: Settings
     kind: str | None = None
-    """``"protein"`` or ``"dna"``, where that was settled for the whole file."""
+    """``"protein"`` or ``"dna"``, where that settles the file's doubtful records."""
+    column: str | None = None
+    """The column that is read, if the file is a table."""
 
     def blocks(
         self, source: Input, progress: Callable[[int], Any] | None = None
     ) -> Iterator[Block]:
         if self.format is not None:
-            yield from blocks(source, self.format, Dialect.of(self.tok.spec), progress)
+            yield from blocks(source, self.format, Dialect.of(self.tok), progress)
             return
-        try:
-            for name, text in _own_records(self.tok, source) or ():
-                yield Block.of([name], [text])
-        except InvalidInputError as error:
-            raise _renamed(error, source) from error
+        for name, text in _own_records(self.tok, source) or ():
+            yield Block.of([name], [text])
         if progress:
             progress(source.size)
 
     def encode(self, source: Input, found: Iterator[Block], skip: int = 0) -> Iterator[Encoded]:
         """Encode the blocks of ``source``, but for those that hold its first ``skip`` records."""
-        first, width = 0, None
+        alignment = _Alignment(self.tok) if self.tok.spec.aligned else None
+        encode = alignment or partial(self.tok.encode_flat, verbose=False)
+        first = 0
         with named(source):
             for block in found:
-                count = len(block.inputs)
-                if count and (first + count > skip or (self.tok.spec.aligned and width is None)):
-                    encoded = self._encode_block(block, first, width)
-                    for fault in encoded.faults:
-                        fault.path = source.name
-                    if self.tok.spec.aligned and len(encoded.rows):
-                        width = encoded.rows.longest
-                    if first + count > skip:
-                        yield encoded
-                    del encoded
-                first += count
+                end = first + len(block.inputs)
+                if end > max(skip, first):
+                    yield self._encode_block(encode, block, first, source)
+                elif end > first and alignment and not alignment.first:
+                    self._encode_block(encode, block, first, source)
+                first = end
                 del block  # a chromosome must not outlive its turn
 
-    def _encode_block(self, block: Block, first: int, width: int | None) -> Encoded:
-        """Encode a block, halving whichever parts of it fail until the bad records stand alone."""
-        parts: list[Ragged] = []
-        kept: list[range] = []
-        faults, ids = [], None
-        todo = [range(len(block.inputs))]
-        while todo:
-            span = todo.pop()
-            inputs = (
-                block.inputs
-                if len(span) == len(block.inputs)
-                else block.inputs[span.start : span.stop]
-            )
-            try:
-                rows = self.tok.encode_flat(inputs, verbose=False)
-                if self.tok.spec.aligned:
-                    width = _same_width(rows, width, self.tok.spec.single.size)
-            except InvalidInputError as error:
-                if len(span) > 1:
-                    todo += [span[len(span) // 2 :], span[: len(span) // 2]]
-                    continue
-                ids = ids or block.ids()
-                faults.append(FileError.at(error, first + span.start, ids[span.start]))
-                if not self.skip_invalid:
-                    raise faults[0] from None
-            else:
-                parts.append(rows)
-                kept.append(span)
-        rows = (
-            parts[0] if len(parts) == 1 else Ragged.concatenate(parts or [self.tok.encode_flat([])])
-        )
-        return Encoded(block, rows, [*chain(*kept)] if faults else range(len(rows)), faults)
-
-
-def _same_width(rows: Ragged, width: int | None, specials: int) -> int:
-    if width is not None and rows.longest != width:
-        raise InvalidInputError(
-            f"this row has {rows.longest - specials} columns and the first has {width - specials}. "
-            "A file is one alignment, so its rows must be equally long."
-        )
-    return rows.longest
+    def _encode_block(
+        self, encode: Callable[[Sequence[Any]], Ragged], block: Block, first: int, source: Input
+    ) -> Encoded:
+        settings, inputs = self.settings, block.inputs
+        foreign = [] if settings.any_kind else of_the_other_kind(self.tok.spec, inputs)
+        parts, errors = sort_out(encode, inputs, foreign, only_first=not settings.skip_invalid)
+        kept, faults = np.arange(len(inputs)), []
+        if errors:
+            kept, ids = np.delete(kept, list(errors)), block.ids()
+            faults = [FileError.at(error, first + i, ids[i]) for i, error in errors.items()]
+            for fault in faults:
+                fault.path = source.name
+            if not settings.skip_invalid:
+                raise faults[0]
+        if len(parts) != 1:
+            size = sum(len(part.ids) for part in parts)
+            parts = [Ragged.concatenate(parts or [self.tok.encode_flat([])], size)]
+        return Encoded(block, parts[0], kept, faults)
 
 
 def _own_records(tok: seqtok.Tokenizer, source: Input) -> Any:
     return tok.reader(source.path) if tok.reader else None
-
-
-def _renamed(error: InvalidInputError, source: Input) -> FileError:
-    """A plugin's error about a file, under the name that the user gave that file."""
-    return FileError(str(error).removeprefix(str(source.path)).lstrip(",: "))
 
 
 def begin(
@@ -145,18 +135,14 @@ def begin(
     progress: Callable[[int], Any] | None = None,
 ) -> tuple[Reading, Iterator[Block]]:
     """Look at the start of a file to decide how to encode it. Also gives all of its blocks."""
-    tok = tok if isinstance(tok, seqtok.Tokenizer) else seqtok.convert(tok)
+    tok = as_tokenizer(tok)
     with named(source):
-        try:
-            is_own = settings.format is None and _own_records(tok, source) is not None
-        except InvalidInputError as error:
-            raise _renamed(error, source) from error
-        if is_own:
-            reading = Reading(tok, None, settings.skip_invalid)
+        if settings.format is None and _own_records(tok, source) is not None:
+            reading = Reading(tok, None, settings)
             return reading, reading.blocks(source, progress)
         if tok.spec.kind == "names":
             raise FileError(f"{tok.name} takes lists of names, and reads only its own formats.")
-        dialect = Dialect.of(tok.spec)
+        dialect = Dialect.of(tok)
         format = sniff(source, dialect, settings.format, settings.column)
         found = blocks(source, format, dialect, progress)
         opening, sample = deque[Block](), list[str]()
@@ -166,8 +152,9 @@ def begin(
             if len(sample) >= SAMPLE_RECORDS // 2 or sum(map(len, sample)) >= SAMPLE_LETTERS:
                 break
         tok, kind = fit(tok, sample, settings.any_kind)
+    reading = Reading(tok, format, settings, kind, opening[0].column if opening else None)
     again = (opening.popleft() for _ in range(len(opening)))
-    return Reading(tok, format, settings.skip_invalid, kind), chain(again, found)
+    return reading, chain(again, found)
 
 
 def encode_file(
@@ -178,11 +165,19 @@ def encode_file(
     column: str | None = None,
     any_kind: bool = False,
 ) -> Ragged:
-    """The ids of every record of a file, in memory. ``"-"`` is standard input."""
+    """The ids of every record of a file, or of a folder's files. ``"-"`` is standard input."""
+    tok, settings, files = as_tokenizer(tok), Settings(format, column, any_kind), as_paths(path)
+    if len(files) == 1:
+        return _encode_one(tok, files[0], settings)
+    parts = (_encode_one(tok, file, settings) for file in files)
+    return Ragged.concatenate(chain([tok.encode_flat([])], parts))
+
+
+def _encode_one(tok: seqtok.Tokenizer, path: Any, settings: Settings) -> Ragged:
     with as_input(path) as source:
-        reading, found = begin(tok, source, Settings(format, column, any_kind))
+        reading, found = begin(tok, source, settings)
         parts = (encoded.rows for encoded in reading.encode(source, found))
-        nothing = Ragged(np.empty(0, tok.spec.dtype), [0])
         # Untouched memory is free, and growing is not: guess high for a compressed file.
-        size = source.size * (1 if reading.format and reading.format.plain else 2)
-        return Ragged.concatenate(chain([nothing], parts), size // tok.spec.k)
+        is_plain = reading.format and reading.format.plain and reading.format.name != "parquet"
+        size = source.size * (1 if is_plain else 2) // (1 if tok.spec.overlapping else tok.spec.k)
+        return Ragged.concatenate(chain([tok.encode_flat([])], parts), size)

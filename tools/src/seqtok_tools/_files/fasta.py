@@ -1,26 +1,39 @@
-"""Reads FASTA, and the A3M alignments that are written as FASTA."""
+"""Reads FASTA, with no string made for any line."""
 
 from __future__ import annotations
 
 import re
-import string
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import stringzilla as sz
 
+import seqtok
 from seqtok import Texts
 
 from . import block
-from .block import Block, Dialect, too_long
-from .lines import Array, Lines, first_words, gather, sequences
+from .block import Block, Dialect, FileError, too_long
+from .lines import Array, Lines, first_words, gather, spaced_texts
 
-_END = b"\n>\n"  # closes a chunk's last record
-_INDENT = re.compile(rb"(?m)^(?:[ \t]|\xef\xbb\xbf)+")
-_NOT_ROWS = {"ss_pred", "ss_conf", "ss_dssp", "sa_dssp", "aa_dssp", "aa_pred"}  # HH-suite's notes
-_INSERTIONS = str.maketrans("", "", string.ascii_lowercase + ".\0")
-_GAPS = str.maketrans(string.ascii_lowercase, string.ascii_uppercase, "-.\0")
+_END = b"\n>\n"  # closes a piece's last record
+# Indents, the quotes that a spreadsheet puts around a header, and MMseqs2's NUL before one.
+_INDENT = re.compile(rb"(?m)^[ \t]+")
+_QUOTED_HEADER = re.compile(rb'(?m)^"(>.*?)"(?=[,;\t]*\r?$)')
+_NUL = re.compile(rb"\0(?=\r?\n?>)")
+_OPEN_TOKEN = re.compile(r"<[\w+-]{1,8}\s*\Z")
+_TOKENS_AND_TAGS = re.compile(rf"{seqtok.BRACKETED}|\|[^|]*\|")
+
+
+class _Piece(NamedTuple):
+    """Lines of a file, closed by `_END`."""
+
+    text: bytes
+    is_whole: bool
+    """Whether its last record ends here."""
+    mid_line: bool
+    """Whether it goes on from the middle of a line. If so, it starts with one extra byte."""
 
 
 class _Parsed(NamedTuple):
@@ -28,88 +41,120 @@ class _Parsed(NamedTuple):
     """The sequence before the first header."""
     rows: Texts
     headers: tuple[Array, Array, Array]
+    may_hide_header: bool
 
 
-def _parse(chunk: bytes, dialect: Dialect) -> _Parsed:
-    data, starts, ends, nexts = Lines.of(chunk)
+def tidy(text: bytes) -> bytes:
+    """Lines without what programs put around them."""
+    return _QUOTED_HEADER.sub(rb"\1", _INDENT.sub(b"", _NUL.sub(b"\n", text)))
+
+
+def _parse(text: bytes, dialect: Dialect, is_tidy: bool = False) -> _Parsed:
+    data, starts, ends, nexts = Lines.of(text)
     firsts = data[starts]
-    unusual = ((firsts < 65) | (firsts > 122)).nonzero()[0]
-    kinds = firsts[unusual]
-    headers = unusual[kinds == 62]
-    header_starts = starts[headers]
-    if len(headers) < len(unusual):
-        others = set(np.unique(kinds).tolist())
-        if others & {9, 32, 0xEF} and _INDENT.search(chunk):
-            return _parse(_INDENT.sub(b"", chunk), dialect)
-        for mark in others.intersection(dialect.comments):
-            ends[unusual[kinds == mark]] = starts[unusual[kinds == mark]]
+    unusual = (firsts < ord("A")).nonzero()[0]
+    marks = firsts[unusual]
+    headers = unusual[marks == ord(">")]
+    others = set(marks.tolist()) - {ord(">")} if len(headers) < len(unusual) else set()
+    if not is_tidy and (others & set(b' \t"') or b"\0" in text):
+        return _parse(tidy(text), dialect, is_tidy=True)
+    for mark in others.intersection(dialect.comments):
+        ends[unusual[marks == mark]] = starts[unusual[marks == mark]]
+
     # A header gives its last bytes as the room between two sequences.
-    after = nexts[headers]
+    names, after = starts[headers] + 1, nexts[headers]
     starts = starts.copy()
     starts[headers], ends[headers] = after - dialect.room, after
-    edges = np.add.accumulate(ends - starts)[headers]
-    joined, lead = gather(data, starts, ends), edges.item(0) - dialect.room
-    rows = sequences(joined[lead:], edges - edges.item(0), dialect.room)
-    return _Parsed(joined[:lead], rows, (data, header_starts[:-1] + 1, after[:-1]))
+    lead, rows = _joined(data, starts, ends, headers, dialect.room)
+    is_plain = all(sz.find_first_of(part, " \t<>") < 0 for part in (lead.data, rows.buffer))
+    if not is_plain:
+        in_words = _lines_of_words(data, starts, ends)
+        ends[in_words] = nexts[in_words]
+        lead, rows = _joined(data, starts, ends, headers, dialect.room)
+    return _Parsed(lead, rows, (data, names[:-1], after[:-1]), not is_plain)
 
 
-def _cut(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bool, bool]]:
-    """Pieces closed by `_END`. With each: whether its last record is whole, and whether it goes on
-    from the middle of a line, in which case it starts with one extra byte."""
-    carry, mid_line = b"", False
+def _joined(
+    data: Array, starts: Array, ends: Array, headers: Array, room: int
+) -> tuple[Array, Texts]:
+    edges = np.add.accumulate(ends - starts)[headers] - room
+    joined, lead = gather(data, starts, ends), edges.item(0)
+    return joined[:lead], spaced_texts(joined[lead:], edges - lead, room)
+
+
+def _lines_of_words(data: Array, starts: Array, ends: Array) -> Array:
+    """The lines whose end parts two words, as their spaces do. A ``|...|`` tag is just wrapped."""
+
+    def holding(symbols: bytes) -> Array:
+        places = np.isin(data, list(symbols)).nonzero()[0]
+        return places.searchsorted(ends) > places.searchsorted(starts)
+
+    return holding(b" \t") & ~holding(b"|")
+
+
+def _pieces(chunks: Iterable[bytes]) -> Iterator[_Piece]:
+    """Cut before the last header of each chunk or, inside a long record, wherever is safe."""
+    carry, mid_line = bytearray(), False
     for chunk in chunks:
         if len(carry) + len(chunk) < block.BLOCK_BYTES // 2:  # all of a small file, in one piece
             carry += chunk
             continue
-        at = chunk.rfind(b"\n>")
-        whole = at >= 0
-        at = at if whole else chunk.rfind(b"\n")
+        header = chunk.rfind(b"\n>")
+        at = header if header >= 0 else chunk.rfind(b"\n")
         if at >= 0:
-            yield b"".join((carry, memoryview(chunk)[:at], _END)), whole, mid_line
-            carry, mid_line = chunk[at + 1 :], False
+            yield _Piece(b"".join((carry, memoryview(chunk)[:at], _END)), header >= 0, mid_line)
+            carry, mid_line = bytearray(memoryview(chunk)[at + 1 :]), False
             continue
         carry += chunk
-        if mid_line or carry[carry.rfind(b"\n") + 1 :][:1].isalpha():  # an unwrapped chromosome
-            yield carry + _END, False, mid_line
-            carry, mid_line = b"-", True
-        elif len(carry) > block.MAX_HEADER:
-            if carry[carry.rfind(b"\n") + 1 :].lstrip()[:1] in b">;#!":
-                raise too_long("a header", block.MAX_HEADER)
-            yield carry + _END, False, False
-            carry, mid_line = b"-", True
-    yield carry + _END, True, mid_line
+        line = carry.rfind(b"\n") + 1
+        is_letters = carry[line : line + 1].isalpha() or (mid_line and not line)
+        if is_letters and sz.find_first_of(carry, " \t\0", line) < 0:  # an unwrapped chromosome
+            yield _Piece(bytes(carry) + _END, False, mid_line)
+            carry, mid_line = bytearray(b"-"), True
+        elif (
+            len(carry) - line > block.MAX_HEADER and carry[line : line + 99].lstrip()[:1] in b">;#!"
+        ):
+            raise too_long("a header", block.MAX_HEADER)
+    yield _Piece(bytes(carry) + _END, True, mid_line)
 
 
 def read_fasta(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Block]:
     room = bytes(dialect.room)
-    name, growing = "", None  # a record that is longer than a chunk
-    for piece, whole, mid_line in _cut(chunks):
-        lead, rows, (data, starts, nexts) = _parse(piece, dialect)
+    name, growing = "", None  # a record that is longer than a piece
+    for text, is_whole, mid_line in _pieces(chunks):
+        lead, rows, (data, starts, nexts), may_hide_header = _parse(text, dialect)
         if growing is not None:
-            growing += lead[mid_line:].tobytes().replace(b" ", b"")
-            if whole or len(rows):
-                yield _long_record(name, growing, room)
+            growing += lead[mid_line:].data
+            if is_whole or len(rows):
+                yield _checked(_long_record(name, growing, room))
                 growing = None
-        if len(rows) and not whole:
+        if len(rows) and not is_whole:
             name = first_words(data, starts[-1:], nexts[-1:])[0]
-            growing = bytearray(room) + rows.buffer[rows.starts[-1] : rows.edges[-1]]
+            growing = bytearray(rows.buffer[rows.edges[-2] : rows.edges[-1]])
             rows = rows[:-1]
-        if size := len(rows):
-            yield Block(rows, partial(first_words, data, starts[:size], nexts[:size]))
+        if count := len(rows):
+            found = Block(rows, partial(first_words, data, starts[:count], nexts[:count]))
+            yield _checked(found) if may_hide_header else found
 
 
 def _long_record(name: str, sequence: bytearray, room: bytes) -> Block:
     edges = np.array([0, len(sequence)])
     sequence += room
-    return Block.of([name], sequences(np.frombuffer(sequence, np.uint8), edges, len(room)))
+    return Block.of([name], Texts(memoryview(sequence), edges, len(room)))
 
 
-def read_a3m(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Block]:
-    table = {True: _INSERTIONS, False: _GAPS, None: {0: None}}[dialect.aligned]
-    for found in read_fasta(chunks, dialect):
-        rows = [
-            row for row in zip(found.ids(), found.inputs, strict=True) if row[0] not in _NOT_ROWS
-        ]
-        kept = Texts.of([text.translate(table) for _, text in rows])
-        removed = sum(len(text) for _, text in rows) - int(kept.lengths.sum())
-        yield Block.of([name for name, _ in rows], kept)._replace(removed=removed)
+def _checked(found: Block) -> Block:
+    """Refuse records whose ends are in doubt: ``>`` both opens a header and closes a token."""
+    texts = Texts.of(found.inputs)
+    for index, text in enumerate(texts) if sz.find_first_of(texts.buffer, "<>") >= 0 else ():
+        if ">" in _TOKENS_AND_TAGS.sub("", text):
+            problem = (
+                "holds a '>'. If files were joined and the first had no last line end, put one "
+                "before that header."
+            )
+        elif _OPEN_TOKEN.search(text[-20:]):
+            problem = "is wrapped just before a token's '>'. Write each sequence on one line."
+        else:
+            continue
+        raise FileError(f"the sequence of {found.ids()[index][:80]!r} {problem}")
+    return found

@@ -10,8 +10,7 @@ import numpy as np
 
 from . import block
 from .block import Block, Dialect, FileError, too_long
-from .lines import Lines, first_words, gather, sequences
-from .stream import BOM
+from .lines import Lines, first_word, first_words, gather, spaced_texts
 
 
 def read_fastq(chunks: Iterable[bytes], dialect: Dialect, preamble: int = 0) -> Iterator[Block]:
@@ -53,7 +52,7 @@ def _four_lines_each(text: bytes, room: int) -> tuple[Block | None, int]:
     stops = ends[1::4][:count].copy()
     stops[-1] += room
     joined = gather(data, starts[1::4][:count] - room, stops)
-    rows = sequences(joined, np.append(0, np.add.accumulate(lengths + room)), room)
+    rows = spaced_texts(joined, np.append(0, np.add.accumulate(lengths + room)), room)
     ids = partial(first_words, data, starts[::4][:count] + 1, nexts[::4][:count])
     return Block(rows, ids), int(nexts[4 * count - 1])
 
@@ -77,9 +76,8 @@ def _line_by_line(
     for number, raw in enumerate(lines[:-1]):
         line = raw.strip()
         if name is None:
-            line = line.removeprefix(BOM)
             if line.startswith(b"@"):
-                name = (line[1:].decode(errors="replace").split() or [""])[0]
+                name = first_word(line[1:])
             elif line and line[0] not in dialect.comments:
                 raise fault(f"{line[:30]!r} stands where a FASTQ header should.")
         elif missing is not None:

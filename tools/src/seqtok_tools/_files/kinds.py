@@ -1,70 +1,92 @@
-"""Judges from its first records whether a file is protein or nucleotide, and fits it to a model."""
+"""Fits what a file holds, protein or nucleotides, to what the model reads."""
 
 from __future__ import annotations
 
-import string
 from collections.abc import Sequence
 from typing import Any
 
-import stringzilla as sz
+import numpy as np
 
 import seqtok
-from seqtok import Texts
+from seqtok import InvalidInputError, Texts, sequences
 
 from .block import FileError
 
-_CODES = seqtok.NUCLEOTIDE_CODES + "X"
-_PROTEIN_ONLY = "".join(sorted(set(string.ascii_uppercase) - set(_CODES)))
 SAMPLE_RECORDS, SAMPLE_LETTERS = 100, 2000
+_NOUNS = {"protein": "proteins", "dna": "nucleotides"}
 
 
-def _count(text: str, letters: str) -> int:
-    table = bytearray(256)
-    for byte in (letters + letters.lower()).encode():
-        table[byte] = 1
-    return int(sz.bytesum(sz.translate(text.encode(errors="replace"), bytes(table))))
+def sample_of(inputs: Sequence[Any]) -> list[str]:
+    """The starts of records from all over a block."""
+    step = len(inputs) // SAMPLE_RECORDS + 1
+    if not isinstance(inputs, Texts):
+        return [text[:SAMPLE_LETTERS] for text in inputs[::step] if isinstance(text, str)]
+    places = zip(inputs.starts[::step].tolist(), inputs.lengths[::step].tolist(), strict=True)
+    parts = (inputs.buffer[start : start + min(size, SAMPLE_LETTERS)] for start, size in places)
+    return [part if isinstance(part, str) else str(part, "utf-8", "replace") for part in parts]
+
+
+def _model_kind(spec: seqtok.Spec) -> str | None:
+    return {"protein": "protein", "dna": "dna", "rna": "dna"}.get(spec.kind)
 
 
 def fit(
     tok: seqtok.Tokenizer, sample: list[str], any_kind: bool
 ) -> tuple[seqtok.Tokenizer, str | None]:
-    """The tokenizer for a file that holds these sequences, and the kind if that was settled."""
-    text = "".join(sample)
-    letters = _count(text, string.ascii_uppercase)
-    if not letters or not tok.spec.is_sequence or any(mark in text for mark in tok.spec.markers):
+    """The tokenizer for a file that holds these sequences, and its kind if that settled any."""
+    sample = [text for text in sample if "<" not in text and "|" not in text]  # only plain letters
+    if not tok.spec.is_sequence or not any(symbol.isalpha() for text in sample for symbol in text):
         return tok, None
-    bases, foreign = _count(text, "ACGTUN") / letters, _count(text, _PROTEIN_ONLY) / letters
-    kind = "protein" if bases < 0.6 or foreign > 0.02 else "dna" if bases >= 0.9 else None
-    if tok.spec.kind == "mixed":
-        if kind == "protein" and any(t != t.upper() and t != t.lower() for t in sample):
-            return tok, None  # two cases may be two kinds, which the tokenizer must be told
-        try:
-            settled = tok.for_file_of(kind)
-        except seqtok.InvalidInputError as error:
-            raise FileError.at(error, None, None) from None
-        return (tok, None) if settled is None else (settled, kind)
-    # A few short peptides, such as CAT or NA, say nothing.
-    telling = letters >= 100 or (kind == "dna" and max(map(len, sample)) >= 10)
-    if not any_kind and tok.spec.kind == "protein" and kind != "protein" and telling:
-        raise _mismatch("nucleotides", tok, "proteins")
-    if not any_kind and tok.spec.kind in ("dna", "rna") and kind == "protein" and foreign > 0.1:
-        raise _mismatch("proteins", tok, "nucleotides")
-    return tok, None
+    if any(map(sequences.is_surely_protein, sample)):
+        kind: str | None = "protein"
+    elif any(map(sequences.is_surely_dna, sample)):
+        kind = "dna"
+    else:
+        kind = sequences.guess_kind("".join(sample))
+    if not any_kind:
+        _refuse_wrong_file(tok.spec, sample, kind)
+    try:
+        settled = tok.for_file_of(kind)
+    except InvalidInputError as error:
+        raise FileError.at(error, None, None) from None
+    return (tok, None) if settled is None else (settled, kind)
 
 
-def sample_of(inputs: Sequence[Any]) -> list[str]:
-    """The starts of records from all over a block."""
-    picks = range(0, len(inputs), len(inputs) // SAMPLE_RECORDS + 1)
-    if not isinstance(inputs, Texts):
-        return [inputs[i][:SAMPLE_LETTERS] for i in picks if isinstance(inputs[i], str)]
-    places = zip(
-        inputs.starts[:: picks.step].tolist(), inputs.lengths[:: picks.step].tolist(), strict=True
-    )
-    parts = (inputs.buffer[start : start + min(size, SAMPLE_LETTERS)] for start, size in places)
-    return [part if isinstance(part, str) else str(part, "utf-8", "replace") for part in parts]
+def _refuse_wrong_file(spec: seqtok.Spec, sample: list[str], kind: str | None) -> None:
+    """A file that is of the other kind throughout is refused whole, and not record by record."""
+    if _model_kind(spec) == "protein" and kind != "protein":
+        # A few short peptides, such as CAT or NA, say nothing.
+        if sum(map(len, sample)) >= 100 or (kind == "dna" and max(map(len, sample)) >= 10):
+            raise FileError(_mismatch(spec, "dna"))
+    elif _model_kind(spec) == "dna" and sequences.is_surely_protein("".join(sample)):
+        raise FileError(_mismatch(spec, "protein"))
 
 
-def _mismatch(found: str, tok: seqtok.Tokenizer, wanted: str) -> FileError:
-    return FileError(
-        f"this looks like {found}, and {tok.name} reads {wanted}. To insist, pass any_kind=True."
+def of_the_other_kind(spec: seqtok.Spec, inputs: Sequence[Any]) -> list[InvalidInputError]:
+    """An error for each record that is surely not what the model reads."""
+    if _model_kind(spec) is None:
+        return []
+    texts = inputs if isinstance(inputs, Texts) else Texts.of([text or "" for text in inputs])
+    if _model_kind(spec) == "protein":
+        suspects = np.array(sequences.could_be_dna(texts), np.int64)
+        long_enough = suspects[texts.lengths[suspects] >= 12].tolist()
+        found, kind = [i for i in long_enough if sequences.is_surely_dna(_start(texts, i))], "dna"
+    elif sequences.has_protein_letters(texts.buffer):
+        starts = (_start(texts, i) for i in range(len(texts)))
+        found = [i for i, t in enumerate(starts) if "|" not in t and sequences.is_surely_protein(t)]
+        kind = "protein"
+    else:
+        return []
+    return [InvalidInputError(_mismatch(spec, kind), index=index) for index in found]
+
+
+def _start(texts: Texts, index: int) -> str:
+    return sample_of(texts[index : index + 1])[0]
+
+
+def _mismatch(spec: seqtok.Spec, found: str) -> str:
+    wanted = _NOUNS[_model_kind(spec) or ""]
+    return (
+        f"this looks like {_NOUNS[found]}, and {spec.name} reads {wanted}. "
+        "To insist, pass any_kind=True."
     )

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import stringzilla as sz
 from numpy.typing import NDArray
 
 from seqtok import Ragged, Texts
+
+from .block import decoded
 
 Array = NDArray[Any]
 
@@ -53,16 +54,11 @@ def as_arrow(values: Array) -> Any:
     return pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(values)])
 
 
-def sequences(data: Array, edges: Array, gap: int = 0) -> Texts:
-    """Rows of bytes, laid out as a `Texts` is, as sequences with no spaces left in them."""
+def spaced_texts(data: Array, edges: Array, gap: int = 0) -> Texts:
+    """Rows of bytes that are laid out as a `Texts` is, whatever is in their gaps."""
     for place in range(gap):
         data[place:][edges] = 0
-    texts = Texts(data.data, edges, gap)
-    if sz.find_first_of(data.data, " \t\r") < 0:
-        return texts
-    rows = texts.as_bytes()
-    kept = (rows.ids != 32) & (rows.ids != 9) & (rows.ids != 13)
-    return Texts.from_bytes(Ragged.from_lengths(rows.ids[kept], rows.with_ids(kept).sums()))
+    return Texts(data.data, edges, gap)
 
 
 def first_words(data: Array, starts: Array, nexts: Array) -> Texts:
@@ -72,5 +68,11 @@ def first_words(data: Array, starts: Array, nexts: Array) -> Texts:
     ends = blanks[blanks.searchsorted(lines.starts)]
     words = gather(lines.ids, lines.starts, ends)
     if (ends == lines.starts).any() or words.max(initial=0) > 127:
-        return Texts.of([(line.split() or [""])[0] for line in Texts.from_bytes(lines)])
+        return Texts.of([first_word(line.tobytes()) for line in lines])
     return Texts.from_bytes(Ragged.from_lengths(words, ends - lines.starts))
+
+
+def first_word(line: bytes) -> str:
+    """A header's id. The rest of the line is never used, so may be in any encoding."""
+    word = (line.split() or [b""])[0]
+    return (decoded(word, "an id").split() or [""])[0]

@@ -10,8 +10,8 @@ import numpy as np
 
 from seqtok import Texts
 
-from .block import Block, Dialect, FileError
-from .lines import Lines, gather, sequences
+from .block import Block, Dialect
+from .lines import Lines, gather
 
 
 def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytearray]:
@@ -32,22 +32,17 @@ def numbers(first: int, count: int) -> Texts:
 def read_lines(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Block]:
     count = 0
     for chunk in whole_lines(chunks):
-        texts = _texts(chunk, count) if dialect.free_text else _sequences(chunk, dialect)
+        texts = _filled_lines(chunk, b"" if dialect.free_text else dialect.comments)
         if len(texts):
             yield Block(texts, partial(numbers, count, len(texts)))
             count += len(texts)
 
 
-def _texts(chunk: bytearray, first: int) -> list[str]:
-    try:
-        return [line.rstrip("\r") for line in chunk.decode().split("\n") if line.strip()]
-    except UnicodeDecodeError as error:
-        index = first + sum(map(bool, map(bytearray.strip, chunk[: error.start].split(b"\n")[:-1])))
-        raise FileError("this is not UTF-8 text. Save the file as UTF-8.", index=index) from error
-
-
-def _sequences(chunk: bytearray, dialect: Dialect) -> Texts:
+def _filled_lines(chunk: bytearray, comments: bytes) -> Texts:
     data, starts, ends, _ = Lines.of(chunk)
-    texts = sequences(gather(data, starts, ends), np.append(0, np.add.accumulate(ends - starts)))
-    kept = (texts.lengths > 0) & ~np.isin(texts.heads(1).ravel(), list(dialect.comments))
-    return texts if kept.all() else texts.select(kept.nonzero()[0])
+    firsts = data[starts]
+    kept = (ends > starts) & ~np.isin(firsts, list(comments))
+    for line in (kept & (firsts <= ord(" "))).nonzero()[0].tolist():  # indented, or blank
+        kept[line] = chunk[starts[line] : ends[line]].lstrip()[:1] not in comments
+    starts, ends = starts[kept], ends[kept]
+    return Texts(gather(data, starts, ends).data, np.append(0, np.add.accumulate(ends - starts)))

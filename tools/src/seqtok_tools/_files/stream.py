@@ -1,30 +1,36 @@
-"""Opens input, whatever its compression, and reads it in chunks."""
+"""Finds the input files, and reads each in chunks whose lines all end alike."""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any, TypeVar
 
-from xopen import xopen
+import stringzilla as sz
 
-from seqtok import usable_threads
+import seqtok
 
 from . import block
-from .block import FileError, too_long
+from .block import too_long
+
+_T = TypeVar("_T")
 
 BOM = b"\xef\xbb\xbf"
 SPOOLED = ".seqtok-input-"  # how the folder of a copied pipe begins its name
-_BGZF_START = b"\x1f\x8b\x08\x04"
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_OPENING_BYTES = 1 << 16
+_INDEXES = (".fai", ".gzi", ".fxi", ".tbi")
+_BARE_RETURN = re.compile(rb"\r(?!\n)")
+_UNFINISHED = re.compile(rb"[\r\n](?:\xef\xbb?)?\Z")  # the next bytes could change its meaning
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,23 @@ class Input:
 
 
 def as_paths(paths: Any) -> list[Any]:
-    """One path or several, as a list."""
-    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+    """One path or several, as a list. A folder stands for its files."""
+    given = [paths] if isinstance(paths, (str, os.PathLike)) else paths
+    return [file for path in given for file in _files_of(path)]
+
+
+def _files_of(path: Any) -> list[Any]:
+    """In sorted order, without hidden files, indexes and corpora."""
+    if os.fspath(path) == "-" or not os.path.isdir(path):
+        return [path]
+    children = (child for child in sorted(Path(path).iterdir()) if child.name[0] != ".")
+    wanted = (child for child in children if child.suffix not in _INDEXES and not _is_corpus(child))
+    return [file for child in wanted for file in _files_of(child)]
+
+
+def _is_corpus(path: Path) -> bool:
+    has_shards = (path / "manifest.json").is_file() and any(path.glob("train-*.arrow"))
+    return has_shards or (path.is_dir() and any(path.glob(".seqtok-*")))
 
 
 @contextmanager
@@ -62,52 +83,71 @@ def as_input(path: str | os.PathLike[str], spool: Path | None = None) -> Iterato
         yield Input(copy.absolute(), "standard input" if name == "-" else name)
 
 
-@contextmanager
-def _damage_reported() -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # each decompressor has its own
-        raise FileError(f"the file is cut short or corrupt ({error}).") from error
-
-
-def _open(raw: BinaryIO) -> BinaryIO:
-    """The decompressed stream, which is ``raw`` itself for a plain file."""
-    start = raw.read(16)
-    if start.startswith(_BGZF_START) and start[12:14] == b"BC":
-        # Every block is a whole gzip member, so only the end marker shows that none is missing.
-        raw.seek(max(os.fstat(raw.fileno()).st_size - len(_BGZF_END), 0))
-        if raw.read() != _BGZF_END:
-            raise FileError("the file is cut short: it lacks bgzip's end marker.")
-    raw.seek(0)
-    with _damage_reported():
-        stream = xopen(raw, "rb", threads=0)
-    if not start and stream is not raw:
-        raise FileError("the file is cut short: it is empty.")
-    return stream
-
-
 def head(source: Input) -> tuple[bytes, bool]:
-    """The start of the file's content, and whether the file is plain."""
-    with source.path.open("rb") as raw, _open(raw) as stream, _damage_reported():
-        return stream.read(1 << 16).removeprefix(BOM), stream is raw
+    """The start of the file's content, as `chunks` gives it, and whether the file is plain."""
+    with seqtok.open_file(source.path) as content:
+        return b"".join(_tidied([content.read(_OPENING_BYTES)], False)), content.is_plain
 
 
 def chunks(
-    source: Input, bare_returns: bool = False, progress: Callable[[int], Any] | None = None
+    source: Input, keep_returns: bool = False, progress: Callable[[int], Any] | None = None
 ) -> Iterator[bytes]:
-    """The content in order, with no byte order mark. ``progress`` gets counts of stored bytes."""
-    with source.path.open("rb") as raw, _open(raw) as stream:
-        reads = _plain(raw, source) if stream is raw else _ahead(stream)
+    """The content in order, with LF for a bare CR, and no byte order mark at a line's start.
+
+    ``progress`` gets counts of stored bytes.
+    """
+    with seqtok.open_file(source.path) as content:
+        if content.is_plain:
+            reads = _range(content.stored, source)
+        else:
+            reads = ahead(iter(partial(content.read, block.BLOCK_BYTES), b""))
         done = source.start
-        with closing(reads):  # type: ignore[type-var]
-            for number, chunk in enumerate(reads):
+        with closing(reads):
+            for chunk in _tidied(reads, keep_returns):
                 if progress:
-                    progress((now := raw.tell()) - done)
+                    progress((now := content.stored.tell()) - done)
                     done = now
-                chunk = chunk if number else chunk.removeprefix(BOM)
-                yield chunk.replace(b"\r", b"\n") if bare_returns else chunk
+                yield chunk
+
+
+def _range(file: Any, source: Input) -> Generator[bytes]:
+    file.seek(source.start)
+    left = source.size
+    while chunk := file.read(min(block.BLOCK_BYTES, left)):
+        left -= len(chunk)
+        yield chunk
+
+
+def _tidied(reads: Iterable[bytes], keep_returns: bool) -> Iterator[bytes]:
+    held = None
+    for read in chain(reads, [b""]):
+        chunk = read.removeprefix(BOM) if held is None else held + read
+        unfinished = _UNFINISHED.search(chunk, max(len(chunk) - 3, 0)) if read else None
+        chunk, held = (chunk[: unfinished.start()], unfinished[0]) if unfinished else (chunk, b"")
+        if chunk.endswith(b"\r") and held.startswith(b"\n"):
+            chunk, held = chunk[:-1], b"\r" + held
+        if BOM[:1] in chunk:  # of files that were joined
+            chunk = chunk.replace(b"\n" + BOM, b"\n").replace(b"\r" + BOM, b"\r")
+        if (
+            not keep_returns
+            and b"\r" in chunk
+            and sz.count(chunk, b"\r") > sz.count(chunk, b"\r\n")
+        ):
+            chunk = _BARE_RETURN.sub(b"\n", chunk)
+        if chunk:
+            yield chunk
+
+
+def ahead(items: Iterator[_T]) -> Generator[_T]:
+    """The same items. If a core is free, the next ones are made on it while this one is used."""
+    if seqtok.usable_threads() == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = [pool.submit(next, items, None) for _ in range(2)]
+        while (item := coming.pop(0).result()) is not None:
+            coming.append(pool.submit(next, items, None))
+            yield item
 
 
 def within_limit(
@@ -132,28 +172,3 @@ def _with_record_length(content: Iterator[bytes], opener: bytes) -> Iterator[tup
         at = chunk.rfind(opener)
         length = length + len(chunk) if at < 0 else len(chunk) - at
         yield chunk, length
-
-
-def _plain(raw: BinaryIO, source: Input) -> Iterator[bytes]:
-    raw.seek(source.start)
-    left = source.size
-    while chunk := raw.read(min(block.BLOCK_BYTES, left)):
-        left -= len(chunk)
-        yield chunk
-
-
-def _ahead(stream: BinaryIO) -> Iterator[bytes]:
-    """Inflate the next chunk on another thread while this one is encoded."""
-    if usable_threads() == 1:
-        with _damage_reported():
-            yield from iter(partial(stream.read, block.BLOCK_BYTES), b"")
-        return
-    with ThreadPoolExecutor(1) as pool:
-        coming = [pool.submit(stream.read, block.BLOCK_BYTES) for _ in range(2)]
-        while True:
-            with _damage_reported():
-                chunk = coming.pop(0).result()
-            if not chunk:
-                return
-            coming.append(pool.submit(stream.read, block.BLOCK_BYTES))
-            yield chunk

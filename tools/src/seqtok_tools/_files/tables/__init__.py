@@ -1,0 +1,1 @@
+"""Reads CSV, TSV and Parquet files that have a column of sequences."""
