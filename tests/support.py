@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 import subprocess
 import sys
 from functools import cache
@@ -96,3 +97,11 @@ def zstd(data):
     with xopen(out, "wb", format="zst", threads=0) as file:
         file.write(data)
     return out.getvalue()
+
+
+def recipes():
+    """The name, the entry point's group and the code of each recipe in the manual."""
+    page = (ROOT / "docs/plugin-recipes.md").read_text("utf-8")
+    return re.findall(
+        r"(?s)Entry\s+point:\s+`([\w-]+)`\s+in\s+`([\w.]+)`.*?```python\n(.*?)```", page
+    )

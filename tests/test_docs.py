@@ -1,6 +1,7 @@
 """Runs the examples in the manual and in examples/. test_packaging.py runs the `sh` blocks."""
 
 import doctest
+import importlib
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 
 import seqtok
-from support import ROOT, SEQTOK, fasta, run
+from support import ROOT, SEQTOK, fasta, recipes, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -29,13 +30,35 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture
+def recipe_names(register, tmp_path, monkeypatch):
+    """Registers each recipe's module. test_packaging.py installs them."""
+    monkeypatch.syspath_prepend(tmp_path)
+    for name, _, code in recipes():
+        module = "recipe_" + name.replace("-", "_")
+        (tmp_path / f"{module}.py").write_text(code)
+        importlib.invalidate_caches()
+        register(importlib.import_module(module), name)
+    return [name for name, _, _ in recipes()]
+
+
+def test_each_recipe_is_short_and_conforms(recipe_names):
+    assert len(recipe_names) == 5
+    assert max(code.count("\n") for _, _, code in recipes()) <= 30
+    for name in recipe_names:
+        seqtok.testing.check_plugin(name)
+    seqtok.testing.check_plugin("esm2", plugins=["resolve-j"], j="I")
+
+
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if blocks(page, "(?:pycon|console)")],
     ids=lambda page: page.name,
 )
-def test_examples_give_what_they_show(page):
+def test_examples_give_what_they_show(page, request):
+    if page.name == "plugin-recipes.md":
+        request.getfixturevalue("recipe_names")
     for block in blocks(page, "console"):
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
             done = subprocess.run(command, shell=True, capture_output=True, text=True, check=True)

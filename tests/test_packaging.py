@@ -9,7 +9,7 @@ import venv
 
 import pytest
 
-from support import ROOT
+from support import ROOT, recipes
 
 pytestmark = pytest.mark.packaging
 INSTALL = [
@@ -92,6 +92,28 @@ def test_the_tutorial_word_for_word(shell, clone, tmp_path):
         (tmp_path / "work" / name).write_text(content)
     (commands,) = re.findall(r"(?s)```sh\n(.*?)```", page)
     assert "2 passed" in shell(commands, SEQTOK=str(clone))
+
+
+def test_the_recipes_install_and_conform(shell, clone, tmp_path):
+    page = (ROOT / "docs/plugin-tutorial.md").read_text("utf-8")
+    (project,) = re.findall(r"(?s)```toml\n(.*?)```", page)
+    for name, group, code in recipes():
+        folder, module = tmp_path / "recipes" / name, "seqtok_" + name.replace("-", "_")
+        folder.mkdir(parents=True)
+        (folder / f"{module}.py").write_text(code)
+        own = project.replace("seqtok_3di", module).replace("3di", name)
+        (folder / "pyproject.toml").write_text(own.replace("points.seqtok", f'points."{group}"'))
+    ours = "./core ./tools ./plugins/esm ./plugins/glm2 ./plugins/nucleotide ./plugins/formats"
+    shell(f"pip install {ours} '{tmp_path}'/recipes/*", clone)
+    names = [name for name, _, _ in recipes()]
+    code = f"import seqtok; print([seqtok.testing.check_plugin(name) for name in {names}])"
+    assert shell('python -c "$CODE"', CODE=code) == f"{[None] * 5}\n"
+    shell("""echo '{"name": "a", "seq": "MJF"}' | gzip > a.ndjson.gz""")
+    shell("seqtok encode esm2 --plugin resolve-j a.ndjson.gz -o out")
+    assert shell("seqtok decode out") == ">a\nMLF\n"
+    listed = shell("seqtok list")
+    tokenizers, addons = listed.split("\n\n")
+    assert ("glm2-cls" in tokenizers, "ndjson" in addons) == (True, True)
 
 
 def test_the_demo_runs_twice_without_torch(shell, clone):

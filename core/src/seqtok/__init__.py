@@ -17,7 +17,7 @@ from ._errors import (
     SourceError,
     UnknownTokenizerError,
 )
-from ._formats.opening import files_opened, is_utf8, open_file
+from ._formats.opening import Content, files_opened, is_utf8, open_file
 from ._kinds import NUCLEOTIDE_CODES
 from ._plugins.hooks import NeedsSource, hookimpl, hookspec
 from ._plugins.lookup import convert, get
@@ -38,6 +38,7 @@ __all__ = [
     "BRACKETED",
     "NUCLEOTIDE_CODES",
     "Batch",
+    "Content",
     "Encoder",
     "InvalidInputError",
     "LengthWarning",

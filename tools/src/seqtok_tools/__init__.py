@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ._files.check import check
     from ._files.encode import encode_file
     from ._files.formats import read
+    from ._hooks import Format
     from ._model.batches import length_batches
     from ._model.masking import MaskingCollator
     from ._model.residues import mean_pool, per_residue
@@ -21,6 +22,7 @@ __all__ = [
     "Corpus",
     "CorpusError",
     "FileError",
+    "Format",
     "MaskingCollator",
     "Record",
     "Variants",
@@ -43,6 +45,7 @@ _HOMES = {
     "_files.check": ["check"],
     "_files.encode": ["encode_file"],
     "_files.formats": ["read"],
+    "_hooks": ["Format"],
     "_model.batches": ["length_batches"],
     "_model.masking": ["MaskingCollator"],
     "_model.residues": ["mean_pool", "per_residue"],

@@ -16,6 +16,7 @@ MARKERS = ("<+>", "<->")
 WAY_OUT = "Pass kind='protein' or kind='dna'"
 
 _TOKEN = re.compile(f"({seqtok.BRACKETED})")
+_INERT = "*?!#" + string.digits  # legal or not, they change nothing about how a text is prepared
 _LOWER, _UPPER = bytes(range(256)).lower(), bytes(range(256)).upper()
 
 
@@ -125,24 +126,25 @@ class Preparer:
             return None
         if "protein" not in (self._kind, self._doubtful) and _has_only(buffer, sequences.BASES):
             return texts.rewrite(_LOWER, self._marker)
-        if _has_only(buffer, string.ascii_letters):
-            one_kind = self._kind or (self._kind_of(buffer) if len(texts) == 1 else None)
-            if one_kind == "dna":
-                return texts.rewrite(_LOWER, self._marker)
-        for letters in (string.ascii_uppercase, string.ascii_lowercase):
-            if _has_only(buffer, letters + "*"):
-                return (
-                    texts.rewrite(_UPPER, self._protein_marker) if self._proteins(texts) else None
-                )
+        if _has_only(buffer, string.ascii_letters + _INERT) and self._all_dna(texts):
+            return texts.rewrite(_LOWER, self._marker)
+        for one_case in (string.ascii_uppercase, string.ascii_lowercase):
+            if _has_only(buffer, one_case + _INERT) and self._all_protein(texts):
+                return texts.rewrite(_UPPER, self._protein_marker)
         heads = texts.heads(len(MARKERS[0])).view("S3")
-        return (
-            texts
-            if ((heads == MARKERS[0].encode()) | (heads == MARKERS[1].encode())).all()
-            else None
-        )
+        is_marked = (heads == MARKERS[0].encode()) | (heads == MARKERS[1].encode())
+        return texts if is_marked.all() else None
 
-    def _proteins(self, texts: seqtok.Texts) -> bool:
-        """Whether texts in one case are all proteins."""
+    def _all_dna(self, texts: seqtok.Texts) -> bool:
+        if self._kind:
+            return self._kind == "dna"
+        if not _has_only(texts.heads(1).data.cast("B"), string.ascii_letters):
+            return False  # a text with no letters gets no marker
+        if len(texts) == 1:
+            return self._kind_of(texts.buffer) == "dna"
+        return self._doubtful == "dna" and not sequences.has_protein_letters(texts.buffer)
+
+    def _all_protein(self, texts: seqtok.Texts) -> bool:
         if self._kind or self._doubtful == "dna":
             return self._kind == "protein"
         return all(self._kind_of(texts[i]) == "protein" for i in sequences.could_be_dna(texts))

@@ -30,3 +30,10 @@ def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.
 @seqtok.hookimpl
 def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
     return PipelineEncoder(spec)
+
+
+@seqtok.hookimpl
+def seqtok_commands() -> list[Any]:
+    from ._command import train as command  # only the tools call this hook, and they bring click
+
+    return [command]

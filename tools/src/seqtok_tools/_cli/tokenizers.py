@@ -1,4 +1,4 @@
-"""``seqtok list``, ``show`` and ``train``."""
+"""``seqtok list`` and ``show``."""
 
 from __future__ import annotations
 
@@ -114,26 +114,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list):
         return " ".join("{!r}[{}:{}]".format(*v) if isinstance(v, list) else str(v) for v in value)
     return "none" if value is None else value
-
-
-@click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path)
-@click.option("-o", "--out", required=True, type=Path, help="The folder to save the tokenizer in.")
-@click.option("--recipe", default="bert", show_default=True, help="bert, bpe or unigram.")
-@click.option("--vocab-size", default=30522, show_default=True)
-@click.option("--overwrite", is_flag=True, help="Replace a tokenizer that is already there.")
-@shared.json_flag
-def train(
-    files: tuple[Path, ...], out: Path, recipe: str, vocab_size: int, overwrite: bool, as_json: bool
-) -> None:
-    """Train a vocabulary on text or FASTA files."""
-    if "text" not in seqtok.available():
-        raise seqtok.PluginError("Training needs the plugin seqtok-text.")
-    if not overwrite and (earlier := seqtok.tokenizer_files(out)):
-        raise FileExistsError(f"{earlier[0]} is there already. Pass --overwrite to replace it.")
-    from seqtok_text import train as run
-
-    tok = run(files, recipe, vocab_size)
-    result = {"folder": str(out), "recipe": recipe, "vocab_size": len(tok)}
-    tok.save_pretrained(out)
-    (say_json if as_json else say_table)(result)

@@ -20,7 +20,7 @@ from seqtok import Ragged, Texts
 from .._files.encode import Settings, begin
 from .._files.progress import progress_bar
 from .._files.stream import as_input
-from .._files.tally import COUNTS, count_repeats, hash_ids, save_hashes, tally
+from .._files.tally import COUNTS, Duplicates, tally
 from . import inputs
 from .layout import STDOUT, CorpusError, schema, temporary
 from .manifest import describe_inputs
@@ -30,7 +30,6 @@ from .shard import as_batch
 Write = Callable[[Texts, Ragged], None]
 _ROW_GROUP_BYTES = 1 << 22
 _IDS_AT_ONCE = 1 << 16
-_BLOCKS_OF_HASHES = 64
 
 
 @contextmanager
@@ -138,7 +137,7 @@ def encode_to(
     counts: Counter[str] = Counter()
     files: list[Piece] = []
     with ExitStack() as stack:
-        duplicates = _Duplicates(Path(stack.enter_context(TemporaryDirectory())))
+        duplicates = Duplicates(Path(stack.enter_context(TemporaryDirectory())))
         opened = stack.enter_context(seqtok.files_opened())
         sources = [stack.enter_context(as_input(path)) for path in paths]
         bar = stack.enter_context(progress_bar(sum(source.size for source in sources), True))
@@ -158,26 +157,3 @@ def encode_to(
         inputs.check_not_empty(counts, sources)
         counts["duplicate_ids"] = duplicates.count()
     return {name: counts[name] for name in COUNTS}, describe_inputs(files)
-
-
-class _Duplicates:
-    """Counts repeated ids, with their hashes kept on disk."""
-
-    def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
-        self._files: list[Path] = []
-        self._hashes: list[Any] = []
-
-    def add(self, ids: Texts) -> None:
-        self._hashes.append(hash_ids(ids))
-        if len(self._hashes) >= _BLOCKS_OF_HASHES:
-            self._flush()
-
-    def _flush(self) -> None:
-        self._files.append(self._scratch / str(len(self._files)))
-        save_hashes(self._hashes, self._files[-1])
-        self._hashes = []
-
-    def count(self) -> int:
-        self._flush()
-        return count_repeats(self._files)

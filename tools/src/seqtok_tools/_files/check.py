@@ -16,11 +16,10 @@ import seqtok
 from .._tokenizers import as_tokenizer
 from .audit import PLACES, Auditor
 from .encode import Encoded, Settings, begin
-from .lines import Array
 from .progress import progress_bar
 from .sorting import select
 from .stream import as_input, as_paths
-from .tally import COUNTS, count_repeats, hash_ids, save_hashes, tally
+from .tally import COUNTS, Duplicates, tally
 
 _CHANGES = ("folded", "dropped", "unknown", "gaps", "dots", "refused")
 
@@ -31,9 +30,7 @@ class _Report:
         self.bits: Counter[int] = Counter()
         self.changes: dict[str, Any] = {name: {"count": 0, "first": []} for name in _CHANGES}
         self.first_over_limit: list[dict[str, Any]] = []
-        self.hash_files: list[Path] = []
-        self._scratch = scratch
-        self._hashes: list[Array] = []
+        self.duplicates = Duplicates(scratch)
 
     def note(self, change: str, count: int, places: Iterable[dict[str, Any]]) -> None:
         entry = self.changes[change]
@@ -45,9 +42,7 @@ class _Report:
         self.counts.update(tally(spec, rows))
         self.counts["skipped"] += len(encoded.faults)
         self.bits.update(dict(enumerate(np.bincount(np.frexp(rows.lengths)[1]).tolist())))
-        self._hashes.append(hash_ids(ids))
-        if sum(map(len, self._hashes)) > 1 << 22 or len(self._hashes) > 1000:
-            self.flush()
+        self.duplicates.add(ids)
 
         def record(row: int) -> dict[str, Any]:
             return {"file": file, "record": first + int(encoded.kept[row]) + 1, "id": ids[row]}
@@ -62,11 +57,6 @@ class _Report:
         for change, count, places in audit(select(encoded.block.inputs, encoded.kept), rows):
             where = (record(row) | {"position": at, "symbol": s} for row, at, s in places)
             self.note(change, count, where)
-
-    def flush(self) -> None:
-        self.hash_files.append(self._scratch / str(len(self.hash_files)))
-        save_hashes(self._hashes, self.hash_files[-1])
-        self._hashes = []
 
 
 def check(
@@ -95,8 +85,7 @@ def check(
                 for encoded in reading.encode(source, found):
                     report.add(encoded, audit, source.name, first)
                     first += len(encoded.block.inputs)
-        report.flush()
-        report.counts["duplicate_ids"] = count_repeats(report.hash_files)
+        report.counts["duplicate_ids"] = report.duplicates.count()
     lengths = [
         {"from": (1 << bits) // 2, "to": (1 << bits) - 1, "records": count}
         for bits, count in sorted(report.bits.items())

@@ -25,6 +25,7 @@ COUNTS = (
     "duplicate_ids",
 )
 _STEP = 1 << 22
+_BLOCKS_HELD = 1000
 _SHORT_ID = 64
 _MULTIPLIERS = np.array(
     [xxh3_64_intdigest(bytes([i])) | 1 for i in range(_SHORT_ID // 8)], np.uint64
@@ -99,3 +100,26 @@ def count_repeats(paths: Sequence[Path]) -> int:
         values.sort()
         repeats += int(np.count_nonzero(values[1:] == values[:-1]))
     return repeats
+
+
+class Duplicates:
+    """Counts repeated ids, with their hashes kept on disk."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._files: list[Path] = []
+        self._hashes: list[Array] = []
+
+    def add(self, ids: Texts) -> None:
+        self._hashes.append(hash_ids(ids))
+        if len(self._hashes) > _BLOCKS_HELD or sum(map(len, self._hashes)) > _STEP:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._files.append(self._scratch / str(len(self._files)))
+        save_hashes(self._hashes, self._files[-1])
+        self._hashes = []
+
+    def count(self) -> int:
+        self._flush()
+        return count_repeats(self._files)

@@ -138,7 +138,9 @@ def _is_data(top: Row, columns: list[list[str]], chosen: int) -> bool:
 
 
 def _are_numbers(cells: list[str]) -> bool:
-    return any(cells) and all(_NUMBER.fullmatch(cell) for cell in cells if cell)
+    """Most of them: a column of numbers may have a unit, or a gap."""
+    filled = list(filter(None, cells))
+    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
 
 
 def _shape(cell: str) -> str:

@@ -1,0 +1,1 @@
+"""Add-ons on Biopython: two file formats, and three-letter codes."""
