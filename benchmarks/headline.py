@@ -1,10 +1,16 @@
 """The main workloads, against the fastest peers."""
 
 import json
+import os
+import re
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+from Bio import SeqIO
 from isal import igzip
+from pyarrow import parquet
 
 import seqtok
 import seqtok_tools as st
@@ -21,7 +27,7 @@ def _without_hf(rivals, large):
 
 
 def _flat(tok, texts):
-    rows = tok.encode_flat(texts, verbose=False)
+    rows = tok.encode_flat(texts)
     return rows.ids, rows.offsets
 
 
@@ -83,8 +89,18 @@ def proteins(_):
     )
 
 
+def real(_):
+    """A real proteome, if SEQTOK_TEST_DATA has one. Peers are given it without its stars."""
+    if root := os.environ.get("SEQTOK_TEST_DATA"):
+        path = Path(root, "files/protein/proteome_HG003687.faa.gz")
+        seqs = [record.sequence for record in st.read(path)]
+        clean = [seq.removesuffix("*") for seq in seqs]
+        ours = partial(esm.encode_flat, seqs, verbose=False)
+        row("Flat, a real proteome", ours, peers.flat(clean))
+
+
 def genomes(_):
-    glm = seqtok.get("glm2")
+    glm = seqtok.get("glm2", model_max_length=None)
     for size in (10, 100):
         seq = inputs.dna(size * 10**6)
         rivals = _without_hf(peers.genome(seq), size > 10)
@@ -99,7 +115,7 @@ def genomes(_):
         )
     seq = inputs.dna(1_000_002)
     for label, name, step in (("6-mers", "nt-v2", 6), ("Overlapping 6-mers", "dnabert-6", 1)):
-        tok = seqtok.get(name)
+        tok = seqtok.get(name, model_max_length=None)
         first = tok.spec.vocab["AAAAAA"]
         row(
             f"{label}, 1 Mb",
@@ -151,3 +167,28 @@ def fasta(scratch):
                 rivals,
                 floor=partial(_read_all, path),
             )
+
+
+def tables(scratch):
+    seqs = inputs.proteins(100_000)
+    ids = [f"P{i:06d}" for i in range(len(seqs))]
+    rows = (f"{name},{seq},{len(seq) / 7:.3f}\n" for name, seq in zip(ids, seqs, strict=True))
+    (scratch / "table.csv").write_text("id,sequence,score\n" + "".join(rows))
+    parquet.write_table(pa.table({"id": ids, "sequence": seqs}), scratch / "table.parquet")
+    for label, path in (("CSV", scratch / "table.csv"), ("Parquet", scratch / "table.parquet")):
+        row(f"{label}, 100,000", partial(st.encode_file, esm, path), peers.table(path))
+
+
+def genbank(scratch):
+    path, glm = scratch / "genome.gb", seqtok.get("glm2")
+    inputs.write_genbank(path, records=10, length=150_000)
+
+    def proteins_of(records):
+        genes = (f for record in records for f in record.features if f.type == "CDS")
+        return [gene.qualifiers["translation"][0] for gene in genes]
+
+    def agree(rows, records):
+        return re.findall("[A-Z]+", "".join(glm.batch_decode(rows))) == proteins_of(records)
+
+    rivals = {"Biopython, parsing only": lambda: list(SeqIO.parse(path, "genbank"))}
+    row("GenBank, 1.5 Mb", partial(st.encode_file, glm, path), rivals, agree=agree)

@@ -55,3 +55,26 @@ def reads(n: int, length: int = 150) -> list[str]:
     """Upper-case DNA reads."""
     text = dna(n * length).upper()
     return [text[at : at + length] for at in range(0, len(text), length)]
+
+
+def write_genbank(path: Path, records: int, length: int) -> None:
+    """Records with a gene and its CDS, annotated as NCBI's are, about every 1,200 bases."""
+    from Bio import SeqIO
+    from Bio.Seq import Seq
+    from Bio.SeqFeature import SeqFeature, SimpleLocation
+    from Bio.SeqRecord import SeqRecord
+
+    bases, genes, written = dna(records * length), iter(proteins(records * length // 100)), []
+    for number in range(records):
+        sequence = Seq(bases[number * length : (number + 1) * length])
+        record = SeqRecord(sequence, f"contig{number}", annotations={"molecule_type": "DNA"})
+        start, protein = 100, next(genes)
+        while (end := start + 3 * len(protein) + 3) < length:
+            place, tag = SimpleLocation(start, end, (1, -1)[start % 2]), {"locus_tag": f"g{start}"}
+            notes = {"codon_start": 1, "transl_table": 11, "product": "hypothetical protein"}
+            notes |= {"protein_id": f"WP_{start}.1", "translation": protein}
+            record.features += [SeqFeature(place, "gene", qualifiers=tag)]
+            record.features += [SeqFeature(place, "CDS", qualifiers=tag | notes)]
+            start, protein = end + 120, next(genes)
+        written.append(record)
+    SeqIO.write(written, path, "genbank")

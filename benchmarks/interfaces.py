@@ -1,27 +1,17 @@
-"""Every way of calling, and every plugin, against a plain ``PreTrainedTokenizerFast``."""
+"""Every way of calling, against a plain ``PreTrainedTokenizerFast``."""
 
 from functools import partial
 
 import datasets
 import pandas as pd
 import pyarrow as pa
-from transformers import AutoTokenizer, PreTrainedTokenizerFast
+from transformers import AutoTokenizer
 
 import seqtok
 
 from . import inputs, peers
+from .plugins import plain
 from .timing import row, same
-
-
-def plain(tok):
-    specials = {f"{role}_token": token for role, token in tok.spec.specials.items()}
-    backend = peers.esm2_backend() if tok.name == "esm2" else tok.backend_tokenizer
-    return PreTrainedTokenizerFast(
-        tokenizer_object=backend,
-        padding_side=tok.padding_side,
-        model_input_names=tok.model_input_names,
-        **specials,
-    )
 
 
 def _keyed(a, b):
@@ -91,7 +81,7 @@ def bridge(_):
     text = seqtok.get("text", source="google-bert/bert-base-uncased")
     words = [token for token in text.spec.tokens if token.isalpha() and token.isascii()]
     lines = [" ".join(deck[:40]) for deck in inputs.decks(2000, words)]
-    hf = plain(text)
+    hf = AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
     row("Text, encode one", partial(text.encode, lines[0]), {"hf": partial(hf.encode, lines[0])})
     for label, batch in (("one", lines[0]), ("64", lines[:64]), ("2,000", lines)):
         for name, options in (
@@ -101,51 +91,3 @@ def bridge(_):
         ):
             ours, theirs = (partial(tok, batch, **options) for tok in (text, hf))
             row(f"Text, {name}, {label}", ours, {"hf": theirs}, agree=_keyed)
-
-
-def _inputs(tok, count):
-    """Inputs for us, and the same in the form that the backend takes."""
-    if tok.spec.kind in ("dna", "rna") or tok.spec.aligned:
-        seqs = inputs.reads(count)
-    else:
-        seqs = inputs.proteins(count)
-    if tok.name in ("saprot", "dnabert-6"):
-        return seqs, [tok.encoder.join(tok.tokenize(seq)) for seq in seqs]
-    return seqs, seqs
-
-
-def plugins(_):
-    esm = seqtok.get("esm2")
-    for name in sorted(
-        set(seqtok.available()) - {"esm", "esm1b", "esm1v", "esm2", "magicbert", "text"}
-    ):
-        tok = seqtok.get(name, model_max_length=None)
-        hf, backend = plain(tok), tok.backend_tokenizer
-        seqs, theirs = _inputs(tok, 10_000)
-
-        def rivals(call, slow):
-            return {"esm2": partial(call, esm), "hf": slow}
-
-        def one(t, seq=seqs[0]):
-            return t.encode(seq)
-
-        def padded(t, batch=seqs[:64]):
-            return t(batch, padding=True, return_tensors="np")["input_ids"]
-
-        def flat(t, batch=seqs):
-            return t.encode_flat(batch)
-
-        ids = {t: padded(t) for t in (tok, esm)}
-
-        def decode(t, ids=ids):
-            return t.batch_decode(ids[t], True)
-
-        if not same(tok(seqs[:500]).input_ids, hf(theirs[:500])["input_ids"]):
-            raise SystemExit(f"{name}: tokenizers and seqtok disagree")
-        for label, call, slow in (
-            ("one", one, partial(hf.encode, theirs[0])),
-            ("padded 64", padded, partial(padded, hf, theirs[:64])),
-            ("flat 10,000", flat, partial(backend.encode_batch_fast, theirs)),
-            ("decode 64", decode, partial(hf.batch_decode, padded(tok), True)),
-        ):
-            row(f"{name}, {label}", partial(call, tok), rivals(call, slow), agree=None)

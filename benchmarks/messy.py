@@ -1,14 +1,12 @@
 """Messy input, against the same call on clean input."""
 
-import os
 import re
 from functools import partial
-from pathlib import Path
 
 import seqtok
 import seqtok_tools as st
 
-from . import inputs, peers
+from . import inputs
 from .timing import row
 
 MESSES = {
@@ -60,14 +58,3 @@ def messy(scratch):
     crlf.write_bytes(clean.read_bytes().replace(b"\n", b"\r\n"))
     _against_clean("FASTA 100,000, final *", partial(st.encode_file, esm), starred, clean)
     _against_clean("FASTA 100,000, CRLF", partial(st.encode_file, esm), crlf, clean)
-
-
-def real(_):
-    """A real proteome, if SEQTOK_TEST_DATA has one. Peers are given it without its stars."""
-    if root := os.environ.get("SEQTOK_TEST_DATA"):
-        esm, path = seqtok.get("esm2"), Path(root, "files/protein/proteome_HG003687.faa.gz")
-        seqs = [record.sequence for record in st.read(path)]
-        clean = [seq.removesuffix("*") for seq in seqs]
-        row("Real proteome, flat", partial(esm.encode_flat, seqs, verbose=False), peers.flat(clean))
-        ours = partial(esm, seqs[:64], padding=True, return_tensors="np", verbose=False)
-        row("Real proteome, padded 64", ours, peers.padded(clean[:64]))

@@ -52,14 +52,6 @@ def _engines() -> tuple[Any, Any]:
     return giga.from_json(spec), fast.from_json_str(spec)
 
 
-def esm2_backend() -> Any:
-    """ESM-2 as the leanest pipeline that tokenizers can run."""
-    backend, ends = _hf(ESM2), [("<cls>", CLS), ("<eos>", EOS)]
-    template = load("tokenizers").processors.TemplateProcessing
-    backend.post_processor = template("<cls> $A <eos>", "<cls> $A <eos> $B:1 <eos>:1", ends)
-    return backend
-
-
 def letter_encoder(peer: str, letters: str) -> Callable[[str], Array]:
     """Text to one id a letter: biotite (uint8, validates) or seqpro (int32, maps to unk)."""
     if peer == "biotite":
@@ -210,3 +202,18 @@ def fasta(path: str | Path) -> Peers:
     pairs = product({"pyfastx": by_pyfastx, "oxbow": by_oxbow}.items(), ("biotite", "seqpro"))
     found: Peers = {f"{name}+{peer}": partial(read, peer) for (name, read), peer in pairs}
     return {**found, "hf": partial(by_pyfastx, "hf")}
+
+
+def table(path: Path) -> Peers:
+    """A CSV or Parquet file's column ``sequence`` to ESM-2 ``(ids, offsets)`` as in `flat`."""
+    csv, parquet, encode = load("pyarrow.csv"), load("pyarrow.parquet"), _flatteners()
+
+    def by_arrow(peer: str) -> tuple[Array, Array]:
+        if path.suffix == ".csv":
+            only = csv.ConvertOptions(include_columns=["sequence"])
+            column = csv.read_csv(path, convert_options=only)["sequence"]
+        else:
+            column = parquet.read_table(path, columns=["sequence"])["sequence"]
+        return encode[peer](column.to_pylist())
+
+    return {f"pyarrow+{peer}": partial(by_arrow, peer) for peer in ("biotite", "seqpro")}

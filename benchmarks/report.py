@@ -3,9 +3,11 @@
 import math
 import re
 
-HEADER = "| Work | seqtok | Against | Gain | Gain over HF | Over floor | Memory |\n"
-HEADER += "|---|--:|---|--:|--:|--:|--:|"
-_CHARTED = ("proteins", "genomes", "decks", "fasta")
+CPUS = ("avx2", "all")
+HEADER = "| Work | CPU | seqtok | Against | Gain | Gain over HF | Over floor | Memory |\n"
+HEADER += "|---|---|--:|---|--:|--:|--:|--:|"
+_DOCS_HEADER = "| Work | Fastest peer | Gain, AVX2 | Gain, AVX-512 | Time, AVX2 | Over HF, AVX2 |\n"
+_DOCS_HEADER += "|---|---|--:|--:|--:|--:|"
 
 
 def _ratio(value):
@@ -41,34 +43,28 @@ def line(result):
         result.get("memory"),
     )
     label = result["label"].replace("<", "\\<").replace("*", "\\*")
-    return f"| {label} | {_time(ours)} | {rival} | {' | '.join(map(_ratio, ratios))} |"
-
-
-def _plugin_lines(results):
-    """One line a plugin, since they all have the same four rows."""
-    yield "| Tokenizer | One | Padded, 64 | Flat, 10,000 | Decode, 64 |\n|---|--:|--:|--:|--:|"
-    for at in range(0, len(results), 4):
-        times = [result["seconds"] for result in results[at : at + 4]]
-        cells = (
-            f"{_ratio(t['seqtok'] / t['esm2'])} / {_ratio(t['hf'] / t['seqtok'])}" for t in times
-        )
-        yield f"| `{results[at]['label'].partition(',')[0]}` | {' | '.join(cells)} |"
+    cells = (label, result["cpu"], _time(ours), rival, *map(_ratio, ratios))
+    return f"| {' | '.join(cells)} |"
 
 
 def write(results, docs):
+    limited, whole = ([result for result in results if result["cpu"] == cpu] for cpu in CPUS)
+    lines = ["<!-- results -->", _DOCS_HEADER]
+    for result, other in zip(limited, whole, strict=True):
+        times, (rival, over_rival) = result["seconds"], gain(result)
+        over_hf = times.get("hf") and times["hf"] / times["seqtok"]
+        cells = (
+            _ratio(over_rival),
+            _ratio(gain(other)[1]),
+            _time(times["seqtok"]),
+            _ratio(over_hf),
+        )
+        lines.append(f"| {result['label']} | {rival} | {' | '.join(cells)} |")
+    table = "\n".join([*lines, "<!-- end -->"])
     page = (docs / "speed.md").read_text("utf-8")
-    tables = {
-        "results": [
-            HEADER,
-            *(line(r) for group, rows in results.items() if group != "plugins" for r in rows),
-        ],
-        "plugins": _plugin_lines(results["plugins"]),
-    }
-    for name, lines in tables.items():
-        table = "\n".join([f"<!-- {name} -->", *lines, "<!-- end -->"])
-        page = re.sub(rf"(?s)<!-- {name} -->.*?<!-- end -->", lambda _, table=table: table, page)
+    page = re.sub(r"(?s)<!-- results -->.*?<!-- end -->", lambda _: table, page)
     (docs / "speed.md").write_text(page, "utf-8")
-    _chart([result for group in _CHARTED for result in results[group]], docs / "speed.png")
+    _chart(limited, docs / "speed.png")
 
 
 def _chart(results, path):
@@ -90,6 +86,6 @@ def _chart(results, path):
     axes.minorticks_off()
     axes.axvline(2, color="grey", linestyle=":", zorder=0)
     axes.invert_yaxis()
-    axes.set_xlabel("seqtok's speed over the fastest peer")
+    axes.set_xlabel("seqtok's speed over the fastest peer, with AVX2 only")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)

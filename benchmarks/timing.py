@@ -38,7 +38,9 @@ def same(a, b):
     return a == b
 
 
-def row(label, ours, rivals, *, agree=same, floor=None, output=None, per=1, prepare=None):
+def row(
+    label, ours, rivals, *, agree=same, floor=None, output=None, per=1, prepare=None, seconds=1.5
+):
     """Prints one result as JSON.
 
     ``rivals`` are raced, but for "hf", which is slow enough to disturb the others and is timed
@@ -55,9 +57,9 @@ def row(label, ours, rivals, *, agree=same, floor=None, output=None, per=1, prep
         result["memory"] = tracemalloc.get_traced_memory()[1] / size
         tracemalloc.stop()
     raced = {name: call for name, call in rivals.items() if name != "hf"}
-    times = best({"seqtok": ours, **raced, **({"floor": floor} if floor else {})}, 1, prepare)
+    times = best({"seqtok": ours, **raced, **({"floor": floor} if floor else {})}, seconds, prepare)
     if "hf" in rivals:
-        times |= best({"hf": rivals["hf"]}, 0.2, prepare)
+        times |= best({"hf": rivals["hf"]}, min(seconds, 0.2), prepare)
     print(
         json.dumps(result | {"seconds": {name: t / per for name, t in times.items()}}), flush=True
     )

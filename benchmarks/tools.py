@@ -1,6 +1,5 @@
 """The tools, against what a careful user would write."""
 
-import csv
 from functools import partial
 
 import dnaio
@@ -97,14 +96,3 @@ def readers(scratch):
         {"dnaio, reading only": only_read},
         agree=lambda a, b: len(a) == b,
     )
-
-    path = scratch / "table.csv"
-    path.write_text(
-        "id,sequence\n" + "".join(f"p{i},{s}\n" for i, s in enumerate(inputs.proteins(50_000)))
-    )
-
-    def by_csv():
-        with path.open() as file:
-            return esm.encode_flat([record["sequence"] for record in csv.DictReader(file)])
-
-    row("CSV to ids, 50,000", partial(st.encode_file, esm, path), {"csv + encode_flat": by_csv})

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol, TypeAlias
 from stringzilla import translate
 
 from ._batching.batch import Batch, Outputs
+from ._batching.lists import Lists
 from ._batching.options import Options, check_decoding
 from ._batching.vocabulary import Vocabulary
 from ._encoding.alphabet import BAD
 from ._encoding.encoder import Encoder, Preprocessor
-from ._encoding.table import Table
-from ._errors import InvalidInputError, OptionError, warn_length
+from ._errors import InvalidInputError, OptionError
 from ._spec import Spec
 
 if TYPE_CHECKING:
@@ -65,18 +65,21 @@ class Tokenizer(Vocabulary):
     _parts: Parts
     _plans: Callable[..., Options]
     _defaults: Options
-    _quick_table: bytes | None
+    _lists: Lists
+    _shortest_way: tuple[bytes | None, tuple[int, ...], tuple[int, ...], int]
 
     def __init__(self, parts: Parts) -> None:
-        spec, encoder = parts.spec, parts.encoder
-        is_bare_table = type(encoder) is Table and spec.is_sequence and not parts.preprocessors
+        spec, defaults = parts.spec, Options(parts.spec)
+        lists = Lists(spec, parts.preprocessors, parts.encoder)
+        head, tail, size = defaults.frame
         vars(self).update(
             spec=spec,
-            encoder=encoder,
+            encoder=parts.encoder,
             _parts=parts,
             _plans=lru_cache(64, typed=True)(partial(Options, spec)),
-            _defaults=Options(spec),
-            _quick_table=encoder.alphabet.quick_table if is_bare_table else None,  # type: ignore[attr-defined]
+            _defaults=defaults,
+            _lists=lists,
+            _shortest_way=(lists.table, head, tail, defaults.fits - size),
         )
 
     def _options(self, keywords: dict[str, Any]) -> Options:
@@ -106,53 +109,33 @@ class Tokenizer(Vocabulary):
             return Batch(self._pipeline.batch(text, text_pair, plan), labels=labels["input_ids"])
         if text_pair_target is not None:
             raise OptionError("text_pair_target needs text_target.")
-        if type(text) is str and text_pair is None and not (plan.tensors or self._parts.outputs):
-            ids = self._one(text, plan)
-            if ids is not None:
-                mask = {"attention_mask": [1] * len(ids)} if plan.mask else {}
-                return Batch(input_ids=ids, **mask)
+        if plan.lists_suffice and text_pair is None and not self._parts.outputs:
+            batch = self._as_lists(text, plan)
+            if batch is not None:
+                return self._pipeline.one_row(batch, plan) if plan.tensors else batch
         return self._pipeline.batch(text, text_pair, plan)
+
+    def _as_lists(self, text: Any, plan: Options) -> Batch | None:
+        if type(text) is str:
+            return self._lists.one(text, plan)
+        if plan.offsets and not plan.padding and type(text) is list and {*map(type, text)} == {str}:
+            return self._lists.with_offsets(text, plan)
+        return None
 
     def encode(self, text: Any, text_pair: Any = None, **options: Any) -> Any:
         """The ids of one input: a string, or a list of its tokens."""
-        plan = self._options(options) if options else self._defaults
-        if type(text) is str and text_pair is None and not plan.tensors:
-            ids = self._one(text, plan)
-            if ids is not None:
-                return ids
+        if type(text) is str and text_pair is None:
+            table, head, tail, longest = self._shortest_way
+            if table and not options and text.isascii() and len(text) <= longest:
+                body = translate(text.encode(), table)
+                if BAD not in body:
+                    return [*head, *body, *tail]
+            plan = self._options(options)
+            if plan.lists_suffice and (ids := self._lists.ids(text, plan)) is not None:
+                row = Batch(input_ids=ids)
+                return self._pipeline.one_row(row, plan)["input_ids"] if plan.tensors else ids
         without_mask = self._options(options | {"return_attention_mask": False})
         return self._pipeline.ids(text, text_pair, without_mask)
-
-    def _one(self, text: str, plan: Options) -> list[int] | None:
-        """The ids of a string that needs no arrays. Else ``None``."""
-        if not plan.list_suffices:
-            return None
-        table = self._quick_table
-        body = translate(text.encode(), table) if table and text.isascii() else None
-        if body is None or BAD in body:
-            body = self._one_by_the_rules(text)
-            if body is None:
-                return None
-        head, tail, _ = plan.frame
-        ids = [*head, *body, *tail]
-        if len(ids) > plan.fits:
-            if plan.truncation or plan.must_fit:
-                return None
-            warn_length(self.name, plan.fits, len(ids))
-        return ids
-
-    def _one_by_the_rules(self, text: str) -> Sequence[int] | None:
-        try:
-            for preprocess in self._parts.preprocessors:
-                text = preprocess([text])[0]
-            body = self.encoder.one(text)
-        except InvalidInputError:
-            return None  # the batch path raises it again, placed in the caller's own text
-        if body is None or type(self.encoder) is Table or self.encoder.is_backend or not len(body):
-            return body
-        # An override's ids are checked. Those that fail go on to the batch path too.
-        in_range = type(body) is bytes or (min(body) >= 0 and type(sum(body)) is int)
-        return body if in_range and max(body) < len(self.spec.tokens) else None
 
     def encode_flat(self, text: Any, text_pair: Any = None, **options: Any) -> Ragged:
         """A batch's ids, unpadded and in the narrowest type. Takes the truncation options."""
@@ -199,7 +182,7 @@ class Tokenizer(Vocabulary):
         from ._batching.pad import pad
 
         options |= {"max_length": max_length, "pad_to_multiple_of": pad_to_multiple_of}
-        return pad(self._pipeline, encoded_inputs, padding=padding, **options)
+        return pad(self._pipeline, self._options, encoded_inputs, padding=padding, **options)
 
     def decode(self, token_ids: Any, skip_special_tokens: bool = False, **options: Any) -> Any:
         """The text of a row of ids, or the texts of several rows."""

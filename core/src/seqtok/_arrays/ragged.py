@@ -95,7 +95,8 @@ class Ragged:
     @property
     def longest(self) -> int:
         """The length of the longest row."""
-        return highest(self.lengths)
+        lengths = self.lengths if self._lengths is None else self._lengths
+        return lengths.item(lengths.argmax()) if len(lengths) else 0
 
     def highest(self) -> int:
         """The highest id, or 0 if there is none."""
@@ -167,10 +168,10 @@ class Ragged:
         return f"<Ragged: {len(self)} rows, {len(self.ids)} {self.ids.dtype} ids>"
 
 
-def unchecked(ids: Array, offsets: Array) -> Ragged:
+def unchecked(ids: Array, offsets: Array, lengths: Array | None = None) -> Ragged:
     """A `Ragged` of arrays that are known to fit each other, in a third of the time."""
     rows = Ragged.__new__(Ragged)
-    rows.ids, rows.offsets, rows._lengths = ids, offsets, None
+    rows.ids, rows.offsets, rows._lengths = ids, offsets, lengths
     return rows
 
 

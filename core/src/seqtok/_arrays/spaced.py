@@ -33,10 +33,16 @@ class Spaced:
 
     def framed(self, frame: Frame) -> Ragged:
         """The rows inside ``frame``. If it is as large as a gap, this uses up ``data``."""
-        head, tail, size = frame
-        if size != self.gap:
-            return Ragged.side_by_side([*head, self.runs(), *tail])
-        data, edges = self.data, self.edges
-        for place, value in enumerate(tail + head):
-            (data[place:] if place else data)[edges] = value
-        return unchecked(data[len(tail) : len(data) - len(head)], edges)
+        if frame.size == self.gap:
+            return in_frame(self.data, self.edges, frame)
+        return Ragged.side_by_side([*frame.head, self.runs(), *frame.tail])
+
+
+def in_frame(data: Array, edges: Array, frame: Frame, lengths: Array | None = None) -> Ragged:
+    """The rows of a `Spaced` whose gaps are the size of ``frame``, which is written into them."""
+    head, tail, _ = frame
+    rest = None
+    for value in tail + head:
+        rest = data if rest is None else rest[1:]
+        rest[edges] = value
+    return unchecked(data[len(tail) : len(data) - len(head)], edges, lengths)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, overload
@@ -64,20 +64,27 @@ class Texts(Sequence[str]):
         """Map every byte through a 256-byte table, into a new array."""
         return translated(self, table).framed(NO_FRAME)
 
-    def rewrite(self, table: bytes, head: str = "") -> Sequence[str]:
+    def rewrite(
+        self, table: bytes, head: str = "", otherwise: Callable[[], Sequence[str]] | None = None
+    ) -> Sequence[str]:
         """These texts with their bytes mapped through a table, and ``head`` before each.
 
-        The work is put off, so that the table engine does it in the same pass as its own.
+        The work is put off, so that the table engine does it in the same pass as its own. With
+        ``otherwise``, it is a guess: if the table gives a NUL, the texts are what that returns.
         """
-        return Rewritten(self, table, head)
+        return Rewritten(self, table, head, otherwise)
 
     def heads(self, size: int) -> Array:
         """A matrix of each string's first ``size`` bytes, with NUL where it is shorter."""
         data, starts = self._array(), self.starts
-        if len(starts) and starts.item(-1) + size > len(data):
-            data = np.concatenate([data, np.zeros(size, np.uint8)])
-        matrix = take_runs(data, starts, size)
-        matrix &= steps(np.minimum(self.lengths, size), size, 255, 0, data.dtype)
+        inside = int(starts.searchsorted(len(data) - size, "right"))
+        matrix = take_runs(data, starts[:inside], size)
+        if inside < len(starts):  # the last strings are followed by too few bytes
+            first = starts.item(inside)
+            rest = np.concatenate([data[first:], np.zeros(size, np.uint8)])
+            matrix = np.concatenate([matrix, take_runs(rest, starts[inside:] - first, size)])
+        if len(starts) and self.lengths.item(self.lengths.argmin()) < size:
+            matrix &= steps(np.minimum(self.lengths, size), size, 255, 0, data.dtype)
         return matrix
 
     def as_bytes(self) -> Ragged:
@@ -141,13 +148,27 @@ def translated(texts: Texts, table: bytes) -> Spaced:
 class Rewritten(Sequence[str]):
     """What `Texts.rewrite` gives: the work to do, and the result for whoever reads the strings."""
 
-    def __init__(self, source: Texts, table: bytes, head: str) -> None:
-        self.source, self.table, self.head = source, table, head
+    def __init__(
+        self, source: Texts, table: bytes, head: str, otherwise: Callable[[], Sequence[str]] | None
+    ) -> None:
+        self.source, self.table, self.head, self._otherwise = source, table, head, otherwise
 
     @cached_property
     def done(self) -> Texts:
         rows = translated(self.source, self.table).runs()
-        return Texts.from_bytes(Ragged.side_by_side([*self.head.encode(), rows]))
+        result = Ragged.side_by_side([*self.head.encode(), rows])
+        if self._otherwise and not result.ids.all():
+            del rows, result
+            return Texts.of(self._otherwise())
+        return Texts.from_bytes(result)
+
+    def settled(self) -> Sequence[str]:
+        """The same texts, but no longer a guess. They may still be put off."""
+        if self._otherwise is None:
+            return self.done
+        expected = bytes(byte for byte in range(256) if self.table[byte])
+        is_wrong = sz.find_first_not_of(self.source.buffer, expected) >= 0
+        return self._otherwise() if is_wrong and not self.source.gap else self.done
 
     def __len__(self) -> int:
         return len(self.source)

@@ -106,8 +106,16 @@ class Options:
         """Whether rows that fit can go straight to padding."""
 
         fixed_width = self.multiple or self.padding == "max_length"
-        self.list_suffices = not (more_fields or self.offsets or self.words or fixed_width)
-        """Whether the result for one string that fits is just its ids."""
+        all_zero = not any(part.type_id for part in spec.single.parts)
+        beyond_lists = self.special_mask or self.lengths or self.overflow or self.words
+        beyond_lists = beyond_lists or (self.type_ids and not all_zero)
+        beyond_one_row = self.device is not None or (self.tensors and self.offsets)
+        self.lists_suffice = not (fixed_width or beyond_lists or beyond_one_row)
+        """Whether the fields of a row that fits are made without arrays."""
+
+        is_cut = self.truncation in ("longest_first", "only_first") and self.fits >= self.frame.size
+        self.keeps_start = is_cut and self.crop == "right"
+        """Whether a single row that does not fit simply loses its end."""
 
 
 def template_for(spec: Spec, paired: bool) -> Template:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,13 @@ _PADDED_WITH = {"token_type_ids": 0, "special_tokens_mask": 1}
 _LABELS = ("labels", "label", "label_ids")
 _TAKES = {
     *("padding", "max_length", "pad_to_multiple_of", "padding_side"),
-    *("return_attention_mask", "return_tensors", "verbose"),
+    *("return_attention_mask", "return_tensors", "device", "verbose"),
 }
 
 
-def pad(pipeline: Pipeline, encoded: Any, device: Any = None, **keywords: Any) -> Batch:
+def pad(
+    pipeline: Pipeline, plan: Callable[[dict[str, Any]], Options], encoded: Any, **keywords: Any
+) -> Batch:
     spec = pipeline.spec
     if unknown := keywords.keys() - _TAKES:
         raise OptionError(f"pad does not take the option {unknown.pop()!r}.")
@@ -39,7 +41,7 @@ def pad(pipeline: Pipeline, encoded: Any, device: Any = None, **keywords: Any) -
         keywords["return_tensors"] = kinds.get(type(rows[0]).__module__)
     if keywords.get("return_attention_mask") is None and given_mask is not None:
         keywords["return_attention_mask"] = True
-    options = Options(spec, truncation=False, device=device, **keywords)
+    options = plan(keywords | {"truncation": False})
 
     ids = as_rows(rows, spec)
     output = Output(spec, pipeline.before_outputs(options), ids)
@@ -52,8 +54,8 @@ def pad(pipeline: Pipeline, encoded: Any, device: Any = None, **keywords: Any) -
         if key not in batch:  # else a plugin has just made it again, for the padded rows
             padded = _padded(key, column, ids, output, spec)
             batch[key] = in_type(padded, options.tensors, key)
-    if device is not None:
-        batch.to(device)
+    if options.device is not None:
+        batch.to(options.device)
     return Batch({k: v[0] for k, v in batch.items()}) if single and not options.tensors else batch
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
+from struct import pack
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ from .assembly import IDS, Assembly, Side, check_length
 from .batch import Batch, Outputs
 from .ids import as_bare_rows, as_pieces, as_rows
 from .inputs import are_pieces, as_one_text, as_sides
+from .masks import form_of
 from .offsets import Places, paired_up, within_words, words_of
 from .options import Options, template_for
-from .output import Output, in_type
+from .output import Output, as_tensor, in_type
 
 
 class Pipeline:
@@ -43,6 +45,17 @@ class Pipeline:
             return Batch({k: v if k == "length" else v[0] for k, v in batch.items()})
         return batch
 
+    def one_row(self, fields: Batch, options: Options) -> Batch:
+        """One row's finished lists, as a batch of tensors."""
+        batch, form = Batch(), form_of(self.spec)
+        for key, values in fields.items():
+            if key == "attention_mask":
+                array = np.full((1, len(values)), form.attend, form.dtype)
+            else:
+                array = np.frombuffer(bytearray(pack(f"{len(values)}q", *values)), np.int64)[None]
+            batch[key] = array if options.tensors == "np" else as_tensor(array)
+        return batch
+
     def flat(self, text: Any, pair: Any, options: Options) -> Ragged:
         """What ``Tokenizer.encode_flat`` returns."""
         sides, single = as_sides(text, pair, self.spec, options.words)
@@ -53,7 +66,9 @@ class Pipeline:
     def _rows(self, batch: Sequence[Any], single: bool, options: Options) -> Ragged:
         """The finished rows of unpaired inputs. The engine writes their template as it goes."""
         try:
-            rows = self.engine.encode(self._joined(batch, options.words), options.frame)
+            if options.words or not self.spec.is_sequence:
+                batch = self._joined(batch, options.words)
+            rows = self.engine.encode(batch, options.frame)
         except InvalidInputError as error:
             error.index = None if single else error.index
             raise

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import stringzilla as sz
@@ -21,7 +22,7 @@ class Decoder:
     """Writes each id's spelling, with nothing between them."""
 
     def __init__(self, spec: Spec) -> None:
-        self._spec = spec
+        self._spec, self._is_mixed = spec, len(spec.residues) > 1
         self._whole = _Spellings([spec.spell(token) for token in spec.tokens])
 
     @cached_property
@@ -34,19 +35,14 @@ class Decoder:
             spellings[i] = (spec.unknown_as or letter) * int(spec.widths[i])
         return _Spellings(spellings)
 
-    def one(self, ids: list[int], skip_special_tokens: bool) -> str | None:
-        """The text of a list of ids that are each written with at most one letter."""
-        try:
-            letters = sz.translate(
-                bytes(ids), (self._residues if skip_special_tokens else self._whole).first
-            )
-        except (ValueError, TypeError):
-            return None
-        return None if _LONG in letters or _UNKNOWN in (text := _text(letters)) else text
+    def one(self, ids: list[Any], skip_special_tokens: bool) -> str | None:
+        """The text of a list, if it holds only ids."""
+        text = (self._residues if skip_special_tokens else self._whole).write_one(ids)
+        return self._name_unknowns(text) if text and _UNKNOWN in text and self._is_mixed else text
 
     def __call__(self, rows: Ragged, skip_special_tokens: bool) -> list[str]:
         texts = (self._residues if skip_special_tokens else self._whole).write(rows)
-        if skip_special_tokens and len(self._spec.residues) > 1:
+        if skip_special_tokens and self._is_mixed:
             return [self._name_unknowns(text) if _UNKNOWN in text else text for text in texts]
         return texts
 
@@ -66,10 +62,21 @@ class _Spellings:
     """Each id's bytes, as one NUL-padded record."""
 
     def __init__(self, spellings: list[str]) -> None:
+        self._texts = spellings
         encoded = [text.encode() for text in spellings]
         self._records = np.array(encoded, f"S{1 << (max(map(len, encoded)) - 1).bit_length()}")
         first = bytes(_LONG if len(raw) > 1 else (raw or b"\0")[0] for raw in encoded[:256])
         self.first = first.ljust(256, bytes([_LONG]))
+
+    def write_one(self, ids: list[Any]) -> str | None:
+        try:
+            if len(self._texts) <= 256 and _LONG not in (
+                letters := sz.translate(bytes(ids), self.first)
+            ):
+                return _text(letters)
+            return "".join([self._texts[i] for i in ids]) if min(ids) >= 0 else None
+        except (IndexError, TypeError, ValueError):  # these are not all ids
+            return None
 
     def write(self, rows: Ragged) -> list[str]:
         written = self._spell(rows.ids)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .decoder import Decoder
 
 Preprocessor: TypeAlias = Callable[[Sequence[str]], Sequence[str]]
+Listed: TypeAlias = tuple[Sequence[int], Sequence[tuple[int, int]]]
 
 
 class Encoder:
@@ -47,6 +48,10 @@ class Encoder:
     def with_spans(self, batch: Any) -> tuple[Ragged, Array, Array]:
         """The ids and `spans` of names or free text, for an encoder that finds both at once."""
         return self(batch), *self.spans(batch)
+
+    def lists_with_spans(self, texts: list[str]) -> list[Listed] | None:
+        """Each string's ids and offsets, if that is quicker than `spans`. Else ``None``."""
+        return None
 
     def decode(self, rows: Ragged, skip_special_tokens: bool) -> list[Any]:
         """What each row of ids stands for. The ids are all in the vocabulary."""

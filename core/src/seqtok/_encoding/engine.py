@@ -20,8 +20,8 @@ from .strings import as_texts
 from .table import Table
 
 # Large batches go through in pieces that stay in cache, and that are small beside the result.
-_PIECE_BYTES = 1 << 18
-_SAMPLE = 256
+_PIECE_BYTES = 1 << 20
+_SAMPLE = 32  # of a list's strings, to judge their size by
 
 
 class Engine:
@@ -36,13 +36,14 @@ class Engine:
     def encode(self, batch: Sequence[Any], frame: Frame = NO_FRAME) -> Ragged:
         """A row of ids for each item, inside ``frame``."""
         count = len(batch)
+        if self._bare_table and count > 1 and type(batch) is not Texts:
+            rows = self._bare_table.encode_if_plain(batch, frame)
+            if rows is not None:
+                return rows
         if not count:
             return Ragged(np.empty(0, self._dtype), [0])
         if not self.spec.is_sequence:
             return _framed(self._checked(self.encoder(self.prepare(batch)), count), frame)
-        few = count <= _SAMPLE and type(batch) is list
-        if count == 1 or (few and count * length_hint(batch[0]) < _PIECE_BYTES):
-            return self._encode_piece(batch, frame)
         size, cuts = _pieces(batch)
         if len(cuts) == 2:
             return self._encode_piece(batch, frame)
@@ -59,16 +60,14 @@ class Engine:
                 raise
 
     def _encode_piece(self, batch: Sequence[Any], frame: Frame) -> Ragged:
-        if type(batch) is Texts:
-            texts = batch
-        else:
-            many = len(batch) > 1
-            if self._bare_table and frame.size and many:
-                rows = self._bare_table.encode_if_plain(batch, frame)
-                if rows is not None:
-                    return rows
-            texts = Texts.of(as_texts(batch), frame.size if self._table and many else 0)
+        gap = frame.size if self._table and len(batch) > 1 else 0
+        texts = batch if type(batch) is Texts else Texts.of(as_texts(batch), gap)
         prepared = self.prepare(texts)
+        while type(prepared) is Rewritten:
+            rows = self._table.encode_rewritten(prepared, frame) if self._table else None
+            if rows is not None:
+                return rows
+            prepared = prepared.settled()
         try:
             if self._table:
                 return self._table.encode(prepared, frame)
@@ -165,14 +164,15 @@ def _framed(rows: Ragged, frame: Frame) -> Ragged:
 
 def _pieces(batch: Sequence[Any]) -> tuple[int, list[int]]:
     """About how many bytes a batch has, and the indices at which to cut it, ends included."""
-    count = len(batch)
+    count, piece = len(batch), _PIECE_BYTES
     if type(batch) is Texts:
         size = len(batch.buffer)
-        marks = np.arange(_PIECE_BYTES, size - _PIECE_BYTES // 4, _PIECE_BYTES)
+        if size < piece + piece // 4:
+            return size, [0, count]
+        marks = np.arange(piece, size - piece // 4, piece)
         inner = batch.edges.searchsorted(marks).clip(max=count).tolist()
         return size, sorted({0, *inner, count})
-    # Asking every string for its length would take a third as long as encoding it.
     sample = batch[:: -(-count // _SAMPLE)]
     size = sum(map(length_hint, sample)) * count // len(sample)
-    step = max(count * _PIECE_BYTES // max(size, 1), 1)
-    return size + size // 8, [*range(0, count, step), count]
+    step = max(count * piece // max(size, 1), 1)
+    return size + size // 16, [*range(0, count, step), count]

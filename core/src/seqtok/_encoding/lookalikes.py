@@ -134,6 +134,9 @@ def kmer_size(text: str, least_evidence: int = 4) -> int | None:
 
 def check_bases(texts: Sequence[str]) -> None:
     """Refuse overlapping k-mers, which would repeat each base if their spaces were dropped."""
+    buffer = getattr(texts, "buffer", None)
+    if buffer is not None and not _has(buffer, string.whitespace):
+        return
     errors = [
         InvalidInputError(
             f"this is cut into overlapping {size}-mers, which are not this model's tokens. Pass "

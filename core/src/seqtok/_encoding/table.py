@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from .._template import NO_FRAME
 from .alphabet import BAD, Alphabet
-from .encoder import Encoder
+from .encoder import Encoder, Listed
 from .lookalikes import check_proteins
 from .refusals import refusal
 
@@ -41,6 +42,11 @@ class Table(Encoder):
             raise refusal(self.spec, text, alphabet.read(raw).index(BAD))
         alphabet.check_spacing((text,), codes)
         return alphabet.squeeze(codes)
+
+    def lists_with_spans(self, texts: list[str]) -> list[Listed] | None:
+        if len(texts) > 1 or len(ids := self.one(texts[0])) != len(texts[0]):
+            return None
+        return [(ids, [*pairwise(range(len(ids) + 1))])]
 
     def __call__(self, batch: Sequence[str]) -> Ragged:
         return self.batches.encode(batch, NO_FRAME)

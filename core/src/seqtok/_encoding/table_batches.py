@@ -7,6 +7,8 @@ Otherwise the batch goes on to `Alphabet.read`, which holds the rules.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
+from struct import pack
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ import stringzilla as sz
 
 from .._arrays.ragged import Ragged, unchecked
 from .._arrays.runs import Array, highest, lengths_of, offsets_of
-from .._arrays.spaced import Spaced
+from .._arrays.spaced import Spaced, in_frame
 from .._arrays.texts import Rewritten, Texts, translated
 from .._errors import InvalidInputError
 from .._template import Frame
@@ -23,61 +25,69 @@ from .lookalikes import check_proteins
 from .refusals import refusal
 
 _IN_CACHE = 1 << 18
-_GLANCE = 1 << 12
 _MOST_REFUSALS = 1000
 _SAME = bytes(range(256))
-_FIRST_FLAG = np.array(FIRST_FLAG, np.uint8)  # NumPy compares with an array sooner than an int
+_INT64, _UINT8 = np.dtype(np.int64), np.dtype(np.uint8)  # quicker to pass than the scalar types
 
 
 class TableBatches:
     def __init__(self, alphabet: Alphabet) -> None:
         self._alphabet = alphabet
-        self._joining_table = bytes([GAP]) + alphabet.wary_table[1:]
-        letters = (chr(c) for c in range(1, 128) if alphabet.wary_table[c] < FIRST_FLAG)
+        letters = (chr(c) for c in range(128) if alphabet.wary_table[c] < FIRST_FLAG)
         self._filler = next(letters, "\0")
 
     def encode_if_plain(self, items: Sequence[Any], frame: Frame) -> Ragged | None:
         """The rows of strings that hold only the alphabet's own letters. Else ``None``.
 
-        The strings are joined, with a flagged byte before each. One search for flags then both
-        finds the rows and shows that nothing else needs a closer look.
+        They are joined with letters for room, and translated straight into the result.
         """
-        gap = frame.size
+        count, gap = len(items), frame.size
         try:
-            joined = ("\0" + self._filler * (gap - 1)).join(["", *items, ""])
+            sizes = np.frombuffer(pack(f"{count + 1}q", -gap, *map(len, items)), _INT64) + gap
+            edges = np.add.accumulate(sizes)
+            data = np.empty(edges.item(-1) + gap, _UINT8)
+            if len(data) < _IN_CACHE:
+                worst = self._translate(items, gap, data)
+            else:
+                worst = self._translate_in_parts(items, gap, data, edges)
         except TypeError:  # an item is not a str
             return None
-        size, table = len(joined), self._joining_table
-        if not joined.isascii() or (size > 16 * _GLANCE and self._starts_badly(joined)):
-            return None
-        data = np.empty(size, np.uint8)
-        sz.translate(joined, table, out=data)
-        flags = (data >= _FIRST_FLAG).nonzero()[0]
-        if len(flags) == len(items) + 1:
-            return Spaced(data, flags, gap).framed(frame)
-        edges = flags[data[flags] == GAP] if len(flags) <= 2 * len(items) + 1 else flags[:0]
-        if len(edges) != len(items) + 1:
-            return None
-        data[edges] = 0
-        trimmed = _without_last_flags(Spaced(data, edges, gap))
+        if worst < FIRST_FLAG:
+            return in_frame(data, edges, frame, sizes[1:])
+        trimmed = _without_last_flags(Spaced(data, edges, gap)) if worst < BAD else None
         return trimmed.framed(frame) if trimmed else None
 
-    def _starts_badly(self, joined: str) -> bool:
-        return BAD in joined[:_GLANCE].encode().translate(self._joining_table)
+    def _translate(self, items: Sequence[str], gap: int, out: Array) -> int:
+        """Write the codes of strings and the gaps around them, and give the highest."""
+        joined = (self._filler * gap).join(["", *items, ""])
+        if not joined.isascii():
+            return BAD
+        sz.translate(joined, self._alphabet.wary_table, out=out)
+        return highest(out)
+
+    def _translate_in_parts(self, items: Sequence[str], gap: int, out: Array, edges: Array) -> int:
+        cuts = edges.searchsorted(range(0, edges.item(-1), _IN_CACHE)).tolist()
+        worst = 0
+        for first, end in pairwise(sorted({*cuts, len(items)})):
+            part = out[edges.item(first) : edges.item(end) + gap]
+            worst = max(worst, self._translate(items[first:end], gap, part))
+            if worst == BAD:
+                break
+        return worst
+
+    def encode_rewritten(self, batch: Rewritten, frame: Frame) -> Ragged | None:
+        """The rows, in the same pass as the rewriting, if the table alone gives them."""
+        alphabet = self._alphabet
+        # A head that holds letters could be read otherwise once it is joined to the text.
+        if batch.head and batch.head not in alphabet.spec.structural:
+            return None
+        head = [alphabet.spec.vocab[batch.head]] if batch.head else []
+        wider = Frame((*frame.head, *head), frame.tail, frame.size + len(head))
+        return _looked_up(batch.source, batch.table.translate(alphabet.wary_table), wider)
 
     def encode(self, batch: Sequence[str], frame: Frame) -> Ragged:
         """The rows of any strings, inside ``frame``."""
-        alphabet = self._alphabet
-        if type(batch) is Rewritten:
-            head = alphabet.squeeze(alphabet.read(alphabet.narrow(batch.head), in_place=False))
-            table = batch.table.translate(alphabet.wary_table)
-            wider = Frame((*frame.head, *head), frame.tail, frame.size + len(head))
-            # A head that holds letters could be read otherwise once it is joined to the text.
-            if not batch.head or batch.head in alphabet.spec.structural:
-                rows = _looked_up(batch.source, table, wider)
-                if rows is not None:
-                    return rows
-        texts = Texts.of(batch)
+        texts, alphabet = Texts.of(batch), self._alphabet
         if alphabet.has_lookalikes:
             check_proteins(texts)
         rows = _looked_up(texts, alphabet.table, frame)

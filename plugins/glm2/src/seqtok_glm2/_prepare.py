@@ -16,8 +16,11 @@ MARKERS = ("<+>", "<->")
 WAY_OUT = "Pass kind='protein' or kind='dna'"
 
 _TOKEN = re.compile(f"({seqtok.BRACKETED})")
-_INERT = "*?!#" + string.digits  # legal or not, they change nothing about how a text is prepared
+# Legal or not, these change nothing about which kind a text is.
+_INERT = "*?!#" + string.digits + string.whitespace
 _LOWER, _UPPER = bytes(range(256)).lower(), bytes(range(256)).upper()
+_ONLY_BASES = bytes(_LOWER[byte] * (chr(byte) in sequences.BASES) for byte in range(256))
+_GLANCE = 64
 
 
 def marker_of(strand: str) -> str:
@@ -72,8 +75,22 @@ class Preparer:
         self._protein_marker = marker if kind else ""
 
     def __call__(self, texts: Sequence[str]) -> Sequence[str]:
-        if not isinstance(texts, list) and (alike := self._all_alike(seqtok.Texts.of(texts))):
-            return alike
+        """Each way gives what `_prepare` would. The first two do so for a whole batch at once."""
+        if isinstance(texts, list):
+            return self._one_by_one(texts)
+        packed = seqtok.Texts.of(texts)
+        if packed.gap or not packed.lengths.all():
+            return self._one_by_one(texts)
+
+        def closer_look() -> Sequence[str]:
+            return self._all_alike(packed) or self._one_by_one(texts)
+
+        may_be_dna = "protein" not in (self._kind, self._doubtful)
+        if may_be_dna and _has_only(packed.buffer[:_GLANCE], sequences.BASES):
+            return packed.rewrite(_ONLY_BASES, self._marker, otherwise=closer_look)
+        return closer_look()
+
+    def _one_by_one(self, texts: Sequence[str]) -> list[str]:
         prepared, errors = [], []
         for index, text in enumerate(texts):
             try:
@@ -120,16 +137,14 @@ class Preparer:
         return sequences.guess_kind(letters)
 
     def _all_alike(self, texts: seqtok.Texts) -> Sequence[str] | None:
-        """What `_prepare` would give, in one pass, where it would treat every text the same."""
+        """The result, where every text would be treated the same."""
         buffer = texts.buffer
-        if texts.gap or not texts.lengths.all():
-            return None
-        if "protein" not in (self._kind, self._doubtful) and _has_only(buffer, sequences.BASES):
-            return texts.rewrite(_LOWER, self._marker)
         if _has_only(buffer, string.ascii_letters + _INERT) and self._all_dna(texts):
+            sequences.check_bases(texts)
             return texts.rewrite(_LOWER, self._marker)
         for one_case in (string.ascii_uppercase, string.ascii_lowercase):
             if _has_only(buffer, one_case + _INERT) and self._all_protein(texts):
+                sequences.check_proteins(texts)
                 return texts.rewrite(_UPPER, self._protein_marker)
         heads = texts.heads(len(MARKERS[0])).view("S3")
         is_marked = (heads == MARKERS[0].encode()) | (heads == MARKERS[1].encode())

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from seqtok import Texts
 
 _KEY_BYTES, _SLOT_BITS = 32, 18
+_AT_ONCE = 1 << 13  # names, so that their keys stay in cache
 _MULTIPLIERS = np.random.PCG64(0).random_raw(_KEY_BYTES // 8) | 1
 
 
@@ -61,13 +62,17 @@ class NameIndex:
 
     def look_up(self, decks: Sequence[Sequence[Any]], count: int) -> Any:
         """The id of each of the ``count`` names, or -1. ``None`` if they are not plain lines."""
+        step = len(decks) * _AT_ONCE // count + 1
         try:
-            keys, hashes = _keys("\n".join([*map("\n".join, filter(None, decks)), ""]))
-        except TypeError:
+            parts = [self._look_up(decks[at : at + step]) for at in range(0, len(decks), step)]
+        except TypeError:  # a name is not a str
             return None
-        if len(keys) != count:
-            return None
+        ids = np.concatenate(parts)
+        return ids if len(ids) == count else None
+
+    def _look_up(self, decks: Sequence[Sequence[str]]) -> Any:
+        keys, hashes = _keys("\n".join([*map("\n".join, filter(None, decks)), ""]))
         ids = self._probe(keys, hashes, 0)
         missed = (ids < 0).nonzero()[0]
-        ids[missed] = self._probe(keys[missed], hashes[missed], 1)
+        ids[missed] = self._probe(keys.take(missed, 0), hashes.take(missed), 1)
         return ids

@@ -16,8 +16,10 @@ _SAME = bytes(range(256))
 _U_AS_T = bytes.maketrans(b"Uu", b"Tt")
 _REFUSED = string.digits + ">"
 _UNUSUAL = string.whitespace + _REFUSED + "|"
+_IS_KEPT = bytes(chr(byte) not in string.whitespace for byte in range(256))
 _TAG = re.compile(r"(\|[^|]*\|)")  # which is kept exactly as it is
-_KEPT = re.compile(r"(?:\|[^|]*\||[^\s|]+|\|)+")
+_SPACE = re.compile(r"[^\S\x1c-\x1f]+")
+_KEPT = re.compile(r"(?:\|[^|]*\||[^\s|]+|[\x1c-\x1f|])+")
 _REFUSED_OUTSIDE_TAGS = re.compile(rf"\|[^|]*\||([{_REFUSED}])")
 
 
@@ -57,7 +59,7 @@ def _bytes_of(text: str) -> bytes:
         )
     seqtok.sequences.check_bases([text])
     parts = _TAG.split(text)
-    parts[::2] = ["".join(part.split()).translate(_U_AS_T) for part in parts[::2]]
+    parts[::2] = [_SPACE.sub("", part).translate(_U_AS_T) for part in parts[::2]]
     return "".join(parts).encode(errors="surrogatepass")
 
 
@@ -71,6 +73,12 @@ class ByteEncoder(seqtok.Encoder):
         texts = seqtok.Texts.of(batch)
         if texts.isascii() and _is_plain(texts.buffer):
             return texts.translate(_U_AS_T)
+        if texts.isascii() and sz.find_first_of(texts.buffer, _REFUSED + "|") < 0:
+            seqtok.sequences.check_bases(texts)
+            spaced = texts.translate(_U_AS_T)
+            is_kept = spaced.with_ids(np.frombuffer(sz.translate(spaced.ids.data, _IS_KEPT), bool))
+            kept = bytearray(spaced.ids.data).translate(None, string.whitespace.encode())
+            return seqtok.Ragged.from_lengths(np.frombuffer(kept, np.uint8), is_kept.sums())
         rows: list[bytes] = []
         try:
             for text in texts:
@@ -98,6 +106,11 @@ class ByteEncoder(seqtok.Encoder):
         raw = rows.ids.clip(max=255).astype("u1").tobytes()  # a spare id becomes no character
         drop, places = b"\0\1" * skip_special_tokens, pairwise(rows.offsets.tolist())
         return [raw[a:b].translate(None, drop).decode("utf-8", "replace") for a, b in places]
+
+    def decode_one(self, ids: list[Any], skip_special_tokens: bool) -> str | None:
+        if {*map(type, ids)} != {int} or min(ids) < 0 or max(ids) > 255:
+            return None
+        return bytes(ids).translate(None, b"\0\1" * skip_special_tokens).decode("utf-8", "replace")
 
     def backend(self) -> Any:
         from tokenizers import Regex, Tokenizer, decoders, models, normalizers

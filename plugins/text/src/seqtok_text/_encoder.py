@@ -48,6 +48,13 @@ class PipelineEncoder(seqtok.Encoder):
         spans = np.frombuffer(pack(f"{2 * len(ids.ids)}q", *edges), np.int64)
         return ids, spans[::2], spans[1::2]
 
+    def lists_with_spans(self, texts: list[str]) -> list[Any]:
+        return [(row.ids, row.offsets) for row in self._run(self._backend.encode_batch, texts)]
+
+    def decode_one(self, ids: list[Any], skip_special_tokens: bool) -> str | None:
+        are_ids = {*map(type, ids)} == {int} and min(ids) >= 0 and max(ids) < len(self.spec.tokens)
+        return self._backend.decode(ids, skip_special_tokens) if are_ids else None
+
     def decode(self, rows: seqtok.Ragged, skip_special_tokens: bool) -> list[str]:
         return self._backend.decode_batch(rows.tolist(), skip_special_tokens)
 

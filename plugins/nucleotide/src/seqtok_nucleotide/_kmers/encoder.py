@@ -78,17 +78,35 @@ class KmerEncoder(seqtok.Encoder):
         return ids | {bytes([code]): i for code, i in enumerate(singles)}
 
     def one(self, text: str) -> list[int] | None:
-        if " " in text or "\t" in text or "\n" in text.strip() or CUT in text:
-            return None
-        codes, k, step = bytes(self._letters.one(text)), self.spec.k, self._step
-        starts = range(0, len(codes) - k + 1, step)
-        left_over = range(starts[-1] + k if starts else 0, len(codes))
-        plain = not codes.translate(None, b"\0\1\2\3") and (self._has_singles or not left_over)
-        if not plain or len(starts) > _SHORT or k > 8:
+        codes = bytes(self._letters.one(text))
+        places = self._plain_places(codes)
+        if places is None:
             letters = Ragged(np.frombuffer(codes, np.uint8), [0, len(codes)])
             return self._cut([text], letters).ids.tolist()  # type: ignore[no-any-return]
         ids = self._ids_by_codes
-        return [ids[codes[i : i + k]] for i in starts] + [ids[codes[i : i + 1]] for i in left_over]
+        return [ids[codes[start:end]] for start, end in places]
+
+    def lists_with_spans(self, texts: list[str]) -> list[Any] | None:
+        if len(texts) > 1 or not texts[0].isalpha():
+            return None
+        codes = bytes(self._letters.one(texts[0]))
+        if (places := self._plain_places(codes)) is None:
+            return None
+        return [([self._ids_by_codes[codes[start:end]] for start, end in places], places)]
+
+    def _plain_places(self, codes: bytes) -> list[tuple[int, int]] | None:
+        """Where the tokens of a short sequence are, if it is all bases and none is refused."""
+        k, step = self.spec.k, self._step
+        starts = range(0, len(codes) - k + 1, step)
+        left_over = range(starts[-1] + k if starts else 0, len(codes))
+        if len(starts) > _SHORT or k > 8 or codes.translate(None, b"\0\1\2\3"):
+            return None
+        if left_over and not self._has_singles:
+            return None
+        return [
+            *zip(starts, range(k, len(codes) + 1, step), strict=True),
+            *((i, i + 1) for i in left_over),
+        ]
 
     def __call__(self, batch: Sequence[str]) -> Ragged:
         batch = self.texts(batch)
@@ -96,8 +114,9 @@ class KmerEncoder(seqtok.Encoder):
 
     def _cut(self, batch: Sequence[str], letters: Ragged) -> Ragged:
         codes, k, step = letters.ids, self.spec.k, self._step
-        starts, counts, singles, ends = self._frames(batch, letters)
-        unknown = None if self._has_singles else self._unk
+        highest = letters.highest()
+        starts, counts, singles, ends = self._frames(batch, letters, highest)
+        unknown = None if self._has_singles or highest < _OTHER_CODE else self._unk
         if len(starts) == 1:
             ids = self._kmers.ids_along(codes[: singles[0]], step, unknown)
             rows = Ragged(ids, [0, counts[0]])
@@ -114,10 +133,10 @@ class KmerEncoder(seqtok.Encoder):
             return rows
         return Ragged(rows.ids, rows.offsets[starts.searchsorted(letters.offsets)])
 
-    def _stretches(self, letters: Ragged) -> tuple[Array, Array, Array]:
+    def _stretches(self, letters: Ragged, highest: int) -> tuple[Array, Array, Array]:
         """Each row, cut after every run of codes outside frames: starts, those runs, and ends."""
         edges = letters.offsets
-        if letters.highest() < self._first_outside:
+        if highest < self._first_outside:
             return edges[:-1], edges[1:], edges[1:]
         outside = np.zeros(len(letters.ids) + 2, bool)
         np.greater_equal(letters.ids, self._first_outside, outside[1:-1])
@@ -127,9 +146,9 @@ class KmerEncoder(seqtok.Encoder):
         next_run = np.append(run_starts, edges[-1])[run_ends.searchsorted(starts, "right")]
         return starts, next_run.clip(starts, ends), ends
 
-    def _frames(self, batch: Sequence[str], letters: Ragged) -> _Frames:
+    def _frames(self, batch: Sequence[str], letters: Ragged, highest: int) -> _Frames:
         k, step = self.spec.k, self._step
-        starts, stops, ends = self._stretches(letters)
+        starts, stops, ends = self._stretches(letters, highest)
         counts = np.maximum(stops - starts - (k - step), 0) // step
         singles = starts + counts * step
         if k > step:
@@ -169,7 +188,8 @@ class KmerEncoder(seqtok.Encoder):
 
     def spans(self, batch: Sequence[str]) -> tuple[Array, Array]:
         batch = self.texts(batch)
-        starts, counts, singles, ends = self._frames(batch, self._letters(batch))
+        letters = self._letters(batch)
+        starts, counts, singles, ends = self._frames(batch, letters, letters.highest())
         kmers, rest = _series(starts, counts, self._step), _series(singles, ends - singles, 1)
         first = Ragged.side_by_side([kmers, rest]).ids
         last = Ragged.side_by_side([kmers.with_ids(kmers.ids + self.spec.k - 1), rest]).ids

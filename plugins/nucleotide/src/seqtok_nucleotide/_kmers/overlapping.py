@@ -31,6 +31,26 @@ class OverlappingEncoder(KmerEncoder):
         is_cut = seqtok.sequences.kmer_size(text, least_evidence=0) == self.spec.k
         return _BETWEEN_KMERS.sub(CUT, text) if is_cut else text
 
+    def one(self, text: str) -> list[int] | None:
+        return super().one(self._keep_cuts(text.replace(CUT, "\0")) if not text.isalpha() else text)
+
+    def decode_one(self, ids: list[Any], skip_special_tokens: bool) -> str | None:
+        if {*map(type, ids)} != {int} or min(ids) < 0 or max(ids) >= len(self.spec.tokens):
+            return None
+        tokens = [self.spec.tokens[i] for i in ids]
+        if not skip_special_tokens:
+            return " ".join(tokens)
+        kmers = [token for token in tokens if token not in self._no_residues]
+        text = "".join([*kmers[:1], *[kmer[-1] for kmer in kmers[1:]]])
+        is_one_sequence = text.isalpha() and all(map(text.startswith, kmers, range(len(kmers))))
+        return text if is_one_sequence else None
+
+    @cached_property
+    def _no_residues(self) -> frozenset[str]:
+        return frozenset(
+            t for t in self.spec.structural if not self.spec.widths[self.spec.vocab[t]]
+        )
+
     def join(self, tokens: Sequence[str]) -> str:
         return (" " if any(len(token) > 1 for token in tokens) else "").join(tokens)
 

@@ -49,11 +49,11 @@ class Kmers:
         for at in range(0, len(ids), _AT_ONCE):
             out = ids[at : at + _AT_ONCE]
             part = codes[at * step : (at + len(out) - 1) * step + self.k]
-            ranks = _ranks(part, self.k, step)
             if self._in_order:
-                np.add(ranks, self.ids[0], out, casting="unsafe")
+                _ranks(part, self.k, step, out)
+                out += self.ids[0]
             else:
-                self.ids.take(ranks, out=out, mode="wrap")
+                self.ids.take(_ranks(part, self.k, step), out=out, mode="wrap")
             if unknown is not None and part.max() > 3:
                 out[_ranks((part > 3).view(np.uint8), self.k, step) > 0] = unknown
         return ids
@@ -71,17 +71,20 @@ def _rolling(codes: Array, most: int) -> dict[int, Array]:
     """For sizes up to four, which fit a byte: the number that so many codes make, at each place."""
     numbers = {1: codes}
     if most >= 2:
-        numbers[2] = codes[:-1] * 4 + codes[1:]
+        numbers[2] = codes[:-1] * 4
+        numbers[2] += codes[1:]
     if most >= 4:
-        numbers[4] = numbers[2][:-2] * 16 + numbers[2][2:]
+        numbers[4] = numbers[2][:-2] * 16
+        numbers[4] += numbers[2][2:]
     return numbers
 
 
-def _ranks(codes: Array, k: int, step: int) -> Array:
+def _ranks(codes: Array, k: int, step: int, out: Array | None = None) -> Array:
     """The rank of the k-mer at every ``step``-th place."""
     numbers, count = _rolling(codes, k), (len(codes) - k) // step + 1
+    ranks = np.empty(count, np.min_scalar_type(4**k - 1)) if out is None else out
     done = max(numbers)
-    ranks = numbers[done][::step][:count].astype(np.min_scalar_type(4**k - 1))
+    ranks[:] = numbers[done][::step][:count]
     while done < k:
         size = max(size for size in numbers if size <= k - done)
         ranks *= 4**size
