@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import seqtok
 
-from ._contigs import Contig, Element, is_annotated, read_contigs
+from ._codes import genetic_code_from
+from ._contigs import Contig, Element, read_contigs, read_texts
 from ._prepare import MARKERS, WAY_OUT, Preparer, marker_of, prepare_dna_sequence
 
 __all__ = ["Contig", "Element", "prepare_dna_sequence", "read_contigs"]
@@ -23,6 +24,9 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
     if kind not in (None, "protein", "dna"):
         raise seqtok.OptionError(f"kind must be 'protein' or 'dna', not {kind!r}.")
     marker = marker_of(strand)
+    taken = {"auto_prepare_dna": auto, "kind": kind, "strand": strand}
+    if "genetic_code" in options:  # only then, so that specs saved without it stay equal
+        taken["genetic_code"] = genetic_code_from(options["genetic_code"])
     return seqtok.Spec(
         name="glm2",
         kind="mixed",
@@ -34,7 +38,7 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
         markers=sorted(MARKERS, key=lambda other: other != marker),
         pair_template="$A $B:1",
         max_length=4096,
-        options={"auto_prepare_dna": auto, "kind": kind, "strand": strand},
+        options=taken,
     )
 
 
@@ -57,9 +61,5 @@ def seqtok_for_kind(spec: seqtok.Spec, kind: str | None) -> seqtok.Spec | None:
 
 
 @seqtok.hookimpl
-def seqtok_reader() -> seqtok.Reader:
-    return _read
-
-
-def _read(path: Path) -> Iterator[tuple[str, str]] | None:
-    return ((c.id, c.text) for c in read_contigs(path)) if is_annotated(path) else None
+def seqtok_reader(spec: seqtok.Spec) -> seqtok.Reader:
+    return partial(read_texts, codes=spec.options.get("genetic_code"))

@@ -1,86 +1,95 @@
-"""Reads GenBank files, through Biopython."""
+"""Reads GenBank files: cuts them into records, and each into its name, features and bases."""
 
 from __future__ import annotations
 
 import re
-import warnings
+import string
+from collections import Counter
 from collections.abc import Iterator
-from io import StringIO
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
 
-from ._genes import Annotated, Gene, Part, name_of, reading
+import seqtok
 
+from ._codes import GeneticCode, code_of
+from ._faults import checked_name, faults_in
+from ._feature_table import FeatureTable
+from ._genes import Annotated, checked_dna, require_cds
+
+_BLOCK = 1 << 20
+_END = b"\n//"
+_FIRST_LINE = re.compile(rb"^[/ \t]*(?:\xef\xbb\xbf)*(LOCUS\s.*)", re.M)
 _LOCUS = re.compile(r"LOCUS(.*\d) ?bp\b(.*)")
+_AFTER_FEATURES = re.compile(rb"\n(?:BASE COUNT|CONTIG|WGS|TSA|TLS)\b")
+_NOT_BASES = (string.digits + string.whitespace).encode()
+_PADDING = string.whitespace.encode() + b"/\0\x1a"
 
 
-def read_genbank(path: Path) -> Iterator[Annotated]:
-    # Records are cut apart here because Biopython only warns about a file that ends early.
-    with reading(path) as file:
-        lines: list[str] = []
-        for line in file:
-            if line.startswith("LOCUS") and lines:
-                break
-            if line.strip() and (lines or line.startswith("LOCUS")):
-                lines.append(line.rstrip() + "\n")
-            if line.startswith("//") and lines:
-                yield _record(lines)
-                lines = []
-        if lines:
-            raise ValueError(f"the record {lines[0][5:].split()[:1]} is cut short: it has no '//'")
+def read_genbank(path: Path, codes: GeneticCode | None) -> Iterator[Annotated]:
+    has_cds, kinds = False, Counter[str]()
+    with faults_in(path), seqtok.open_file(path) as file:
+        for text in _records(file):
+            record, features = _record(path, text, codes)
+            has_cds = has_cds or features.has_cds
+            if not has_cds:
+                kinds += features.kinds()
+            yield record
+        if not has_cds:
+            require_cds(kinds)
 
 
-def _record(lines: list[str]) -> Annotated:
-    from Bio import BiopythonWarning, SeqIO
+def _records(file: BufferedIOBase) -> Iterator[bytes]:
+    """Each record up to its ``//``. Going by lines would take as long as all the rest does."""
+    pending = bytearray()
+    while block := file.read(_BLOCK):
+        searched = max(len(pending) - len(_END), 0)
+        pending += block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        while (end := pending.find(_END, searched)) >= 0:
+            yield bytes(pending[:end])
+            del pending[: end + len(_END)]
+            searched = 0
+    if rest := pending.strip(_PADDING):
+        raise ValueError(f"the record that starts {_shown(rest)} is cut short: it has no '//'")
 
-    # Biopython wants the first line in fixed columns, and programs write it every which way.
-    locus = _LOCUS.match(lines[0][:1000])
-    origin = next((i for i, line in enumerate(lines) if line.startswith("ORIGIN")), len(lines))
-    size = sum(len("".join(line.split()).lstrip("0123456789")) for line in lines[origin + 1 : -1])
+
+def _shown(text: bytes | bytearray) -> str:
+    return repr(" ".join(text.lstrip()[:60].decode("utf-8-sig", "replace").split()))
+
+
+def _record(path: Path, text: bytes, codes: GeneticCode | None) -> tuple[Annotated, FeatureTable]:
+    first = _FIRST_LINE.search(text)
+    if not first:
+        raise ValueError(f"the record that starts {_shown(text)} has no LOCUS line")
+    annotation, _, origin = text.partition(b"\nORIGIN")
+    header, _, table = annotation[first.end() :].partition(b"\nFEATURES")
+    letters = origin.partition(b"\n")[2].translate(None, _NOT_BASES)
+    if b"\nLOCUS " in header or b"LOCUS" in letters:
+        raise ValueError(f"the record that starts {_shown(first[1])} is cut short: it has no '//'")
+    if b"\n     CDS " in header:
+        raise ValueError(f"the record that starts {_shown(first[1])} has no FEATURES line")
+    name, circular = _locus(first[1], len(letters))
+    name = checked_name(_accession(header) or name)
+    if after := _AFTER_FEATURES.search(table):
+        table = table[: after.start()]
+    with faults_in(path, name):
+        dna = checked_dna(letters.decode(errors="replace"))
+        features = FeatureTable(table.partition(b"\n")[2], len(dna) if circular else None)
+        return Annotated(name, dna, circular, features.genes(code_of(name, codes))), features
+
+
+def _locus(line: bytes, size: int) -> tuple[str, bool]:
+    """The name, and whether it is circular. Programs write this line every which way."""
+    locus = _LOCUS.match(line[:1000].decode(errors="replace"))
     if not locus or not size:
-        raise ValueError(f"{lines[0][:40]!r} has no bases. Download the record with its sequence")
+        raise ValueError(f"{_shown(line)} has no bases. Download the record with its sequence")
     if not locus[1].endswith(str(size)):
-        raise ValueError(f"{lines[0][:60]!r} has {size} bases, which is not what it states")
-    shape = "circular" if "circular" in locus[2].lower() else "linear"
-    first = f"LOCUS       {'x':<16} {size:>11} bp    DNA     {shape:<8} UNK 01-JAN-1980\n"
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", BiopythonWarning)
-        record = SeqIO.read(StringIO("".join([first, *lines[1:]])), "genbank")
-    if record.id.strip(".") in ("", "x", "unknown"):
-        record.id = locus[1].removesuffix(str(size)).strip()
-    found = Annotated(record.id, str(record.seq), shape == "circular")
-    for feature in record.features:
-        if feature.type == "CDS" and not {"pseudo", "pseudogene"} & feature.qualifiers.keys():
-            found.genes.append(_gene(feature, record))
-    return found
+        raise ValueError(f"{_shown(line)} has {size} bases, which is not what it states")
+    return locus[1].removesuffix(str(size)).strip(), "circular" in locus[2].lower()
 
 
-def _gene(feature: Any, record: Any) -> Gene:
-    from Bio.SeqFeature import ExactPosition
-
-    notes, location = feature.qualifiers, feature.location
-    name = name_of(notes)
-    if location is None:
-        raise ValueError(f"record {record.id!r}: gene {name!r} has a location that cannot be read")
-    parts = _parts(feature)
-    if not parts or (len(parts) < len(location.parts) and "translation" not in notes):
-        raise ValueError(f"record {record.id!r}: gene {name!r} lies partly in another record")
-    first = location.parts[0]
-    gene = Gene(
-        name,
-        parts,
-        table=int(notes.get("transl_table", [1])[0]),
-        phase=int(notes.get("codon_start", [1])[0]) - 1,
-        complete_start=isinstance(first.end if first.strand == -1 else first.start, ExactPosition),
-        translation=notes.get("translation", [None])[0],
-        exceptions=" ".join(notes.get("transl_except", ())),
-    )
-    if "trans_splicing" in notes:
-        own = (f for f in record.features if f.type == "gene" and name_of(f.qualifiers) == name)
-        gene.transcripts = [part for f in own if f.location for part in _parts(f)]
-    return gene
-
-
-def _parts(feature: Any) -> list[Part]:
-    here = (part for part in feature.location.parts if not part.ref)
-    return [Part(int(p.start), int(p.end), "-" if p.strand == -1 else "+") for p in here]
+def _accession(header: bytes) -> str | None:
+    for field in (rb"\nVERSION[ \t]+(\S+)", rb"\nACCESSION[ \t]+([^\s;]+)"):
+        found = re.search(field, header)
+        if found and found[1].strip(b".") not in (b"", b"unknown"):
+            return found[1].decode(errors="replace")
+    return None

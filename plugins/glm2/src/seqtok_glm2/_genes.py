@@ -1,18 +1,16 @@
-"""An annotated sequence, whichever format it came from, and the translation of its genes."""
+"""An annotated sequence, whichever format it came from, and where its genes lie."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
-from seqtok import InvalidInputError
+from ._faults import checked_name
 
-_EXCEPTION = re.compile(r"pos:\D*(\d+)\.\.(\d+)\)?,\s*aa:(\w+)")
+_NAMING_KEYS = ("locus_tag", "gene", "protein_id", "ID", "Name", "product")
 
 
 class Part(NamedTuple):
@@ -23,55 +21,25 @@ class Part(NamedTuple):
     strand: str
 
 
-@dataclass
+@dataclass(slots=True)
 class Gene:
     """A coding sequence. Its parts are in the order in which they are read."""
 
     name: str
     parts: list[Part]
-    table: int
-    phase: int = 0
-    complete_start: bool = True
     translation: str | None = None
+    code: int | None = None
+    """The genetic code, if the file or the user states one."""
+    usual_code: int = 1
+    """The format's own, which is trusted only while it finds no stop inside the gene."""
+    phase: int = 0
+    open_start: bool = False
+    open_end: bool = False
+    """Whether it is marked as partial at its 3' end, as ``open_start`` is for its 5' end."""
     exceptions: str = ""
+    """Its ``transl_except`` values."""
     transcripts: list[Part] | None = None
     """For a trans-spliced gene, the stretches that are transcribed apart."""
-
-    def protein(self, dna: str) -> str:
-        given = "".join((self.translation or "").split())
-        return (given.upper() or self._translate(dna)).rstrip("*")
-
-    def _translate(self, dna: str) -> str:
-        from Bio.Data.CodonTable import TranslationError, unambiguous_dna_by_id
-        from Bio.Seq import reverse_complement, translate
-        from Bio.SeqUtils import seq1
-
-        if self.table not in unambiguous_dna_by_id:
-            raise ValueError(f"gene {self.name!r} names the unknown genetic code {self.table}")
-        pieces = ((dna[start:end].upper(), strand) for start, end, strand in self.parts)
-        bases = "".join(reverse_complement(b) if s == "-" else b for b, s in pieces)[self.phase :]
-        try:
-            residues = list(translate(bases[: len(bases) // 3 * 3], table=self.table))
-        except TranslationError as error:
-            raise ValueError(f"gene {self.name!r} cannot be translated: {error}") from None
-        starts = unambiguous_dna_by_id[self.table].start_codons
-        if self.complete_start and not self.phase and bases[:3] in starts:
-            residues[0] = "M"
-        for first, last, amino_acid in _EXCEPTION.findall(self.exceptions):
-            at = self._codon(int(first) - 1, int(last))
-            if 0 <= at < len(residues):
-                residues[at] = "*" if amino_acid == "TERM" else seq1(amino_acid)
-        return "".join(residues)
-
-    def _codon(self, start: int, end: int) -> int:
-        before = -self.phase
-        for part in self.parts:
-            if part.start <= start < part.end:
-                return (
-                    before + (part.end - end if part.strand == "-" else start - part.start)
-                ) // 3
-            before += part.end - part.start
-        return -1
 
     def bounds(self, size: int, circular: bool) -> tuple[int, int]:
         """Its first base, and the end of its last. That is past ``size`` across the origin."""
@@ -82,45 +50,54 @@ class Gene:
             return left.start, size + right.end
         return min(part.start for part in self.parts), max(part.end for part in self.parts)
 
-    def extent(self, size: int, circular: bool) -> Iterator[tuple[int, int]]:
-        """The stretches that are not intergenic: its parts and its own introns."""
-        yield from ((part.start, part.end) for part in self.parts)
+    def introns(self, size: int, circular: bool) -> list[tuple[int, int]]:
+        """The stretches between its parts that are its own, and so not intergenic."""
+        found = []
         for one, other in pairwise(self.parts):
             left, right = (other, one) if one.strand == "-" else (one, other)
             if one.strand != other.strand:
                 continue
             if self.transcripts is not None:
                 if any(t.start <= left.start < right.end <= t.end for t in self.transcripts):
-                    yield left.end, right.start
+                    found.append((left.end, right.start))
             elif left.start <= right.start:
-                yield left.end, right.start
+                found.append((left.end, right.start))
             elif circular and size - left.end + right.start < size // 2:
-                yield from ((left.end, size), (0, right.start))
+                found += [(left.end, size), (0, right.start)]
+        return found
 
 
-@dataclass
-class Annotated:
+class Annotated(NamedTuple):
     id: str
     dna: str
+    """As `checked_dna` gives it."""
     circular: bool
-    genes: list[Gene] = field(default_factory=list)
+    genes: list[Gene]
 
 
-def name_of(notes: Mapping[str, Sequence[str]]) -> str:
-    keys = ("locus_tag", "gene", "protein_id", "ID", "Name", "product")
-    return next((notes[key][0] for key in keys if notes.get(key)), "")
+def checked_dna(letters: str) -> str:
+    """The bases in lower case, with ``t`` for ``u``."""
+    import stringzilla as sz
+
+    dna = letters.lower().replace("u", "t")
+    at = sz.find_first_not_of(dna.encode("ascii", "replace"), "acgtnrykmswbdhv.-")
+    if at >= 0:
+        raise ValueError(f"{letters[at]!r} at position {at + 1} is not a nucleotide code")
+    return dna
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[TextIO]:
-    """Open a text file, compressed or not. Whatever is wrong with it is reported in its name."""
-    from xopen import xopen
+def name_of(notes: Mapping[str, str | None]) -> str:
+    for key in _NAMING_KEYS:
+        if name := notes.get(key):
+            return checked_name(name)
+    return ""
 
-    path.stat()  # a missing file is the caller's OSError, not a damaged file
-    try:
-        with xopen(path, "rt", threads=0, encoding="utf-8-sig", errors="replace") as file:
-            yield file
-    except (InvalidInputError, MemoryError):
-        raise
-    except Exception as error:  # decompressors and Biopython raise many kinds
-        raise InvalidInputError(f"{path}: {error or type(error).__name__}") from error
+
+def require_cds(kinds: Counter[str]) -> None:
+    """Refuse a file with no CDS, given its other features, if some genes must then lack theirs."""
+    rna_genes = sum(count for kind, count in kinds.items() if kind.endswith("RNA"))
+    if kinds["mRNA"] or kinds["gene"] > rna_genes:
+        raise ValueError(
+            "it has genes but no CDS, so its proteins are not known. Use an annotation with CDS "
+            "features, or encode the FASTA file for the DNA alone"
+        )

@@ -1,39 +1,51 @@
-"""Reads GFF3 annotations, with the DNA after ``##FASTA`` or in a file of its own."""
+"""Reads GFF3 files: pairs the annotations with the DNA, after ``##FASTA`` or in its own file."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain, pairwise
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, takewhile
 from pathlib import Path
-from typing import NamedTuple, TextIO
-from urllib.parse import unquote
 
-from ._genes import Annotated, Gene, Part, name_of, reading
+import seqtok
+from seqtok import sequences
 
-_BACTERIAL_CODE = 11
+from ._codes import GeneticCode, code_of
+from ._faults import checked_name, faults_in
+from ._genes import Annotated, checked_dna, require_cds
+from ._gff_genes import GeneFinder
+from ._gff_rows import FIELDS, VERSION, Annotations, Row
+from ._translation import ends_in_stop
+
 _FASTA_SUFFIXES = (".fna", ".fasta", ".fa", ".fna.gz", ".fasta.gz", ".fa.gz")
 
-
-class _Row(NamedTuple):
-    type: str
-    part: Part
-    phase: int
-    notes: dict[str, list[str]]
-
-    def note(self, key: str) -> str:
-        return self.notes.get(key, [""])[0]
+_Line = tuple[int, str]
+_Sequence = tuple[str, str]
 
 
-def read_gff(path: Path, fasta: Path | None) -> Iterator[Annotated]:
-    with reading(path) as file:
-        rows, rest = _read_rows(file)
-        if fasta is None and rest is not None:
-            yield from _annotate(rows, rest)
-            return
-        with reading(fasta or _fasta_beside(path)) as other:
-            yield from _annotate(rows, other)
+def read_gff(path: Path, fasta: Path | None, codes: GeneticCode | None) -> Iterator[Annotated]:
+    annotations, needs_dna = Annotations(), True
+    with faults_in(path), seqtok.open_file(path) as file:
+        lines = enumerate(file.lines(strict=False), 1)
+        for number, line in lines:
+            if not line.startswith(">"):
+                annotations.add(number, line)
+                continue
+            # The sequences run to the end, or to the first line of a file that was joined on.
+            section = takewhile(lambda later: not later[1].startswith(VERSION), lines)
+            found = list(_sequences(path, chain([(number, line)], section)))
+            if fasta:
+                annotations.add(number, VERSION)
+                continue
+            contigs, proteins = _contigs_and_proteins(found, annotations)
+            yield from _annotate(path, annotations, contigs, proteins, codes)
+            annotations, needs_dna = Annotations(), False
+        if needs_dna or annotations.contigs:
+            fasta = fasta or _fasta_beside(path)
+            with seqtok.open_file(fasta) as other:
+                beside = _sequences(fasta, enumerate(other.lines(strict=False), 1))
+                yield from _annotate(path, annotations, beside, {}, codes)
 
 
 def _fasta_beside(path: Path) -> Path:
@@ -47,115 +59,103 @@ def _fasta_beside(path: Path) -> Path:
     return found[0]
 
 
-def _read_rows(file: TextIO) -> tuple[dict[str, list[_Row]], Iterator[str] | None]:
-    rows: dict[str, list[_Row]] = defaultdict(list)
-    defaults: dict[str, list[str]] = {}
-    for number, line in enumerate(file, 1):
-        if line.startswith(">"):
-            return rows, chain([line], file)
-        if line.startswith("#"):  # Prodigal states the genetic code in a comment
-            if table := re.search(r"transl_table=(\d+)", line):
-                defaults = {"transl_table": [table[1]]}
-        elif line.strip():
-            try:
-                contig, _, kind, start, end, _, strand, phase, notes = line.split("\t")[:9]
-                part = Part(int(start) - 1, int(end), strand)
-                row = _Row(kind, part, int(phase.replace(".", "0")), defaults | _notes(notes))
-            except ValueError:
-                raise ValueError(f"line {number} is not nine tab-separated GFF3 fields") from None
-            if kind == "CDS" and 'transcript_id "' in notes:
-                raise ValueError(f"line {number} is GTF. Convert the file to GFF3")
-            if kind == "CDS" and (strand not in ("+", "-") or not 0 <= part.start < part.end):
-                raise ValueError(
-                    f"the CDS on line {number} has no strand, or ends before it starts"
-                )
-            rows[unquote(contig)].append(row)
-    return rows, None
-
-
-def _notes(field: str) -> dict[str, list[str]]:
-    pairs = (pair.strip().partition("=") for pair in field.split(";"))
-    return {key: [unquote(value) for value in values.split(",")] for key, _, values in pairs}
-
-
-def _annotate(rows: dict[str, list[_Row]], lines: Iterator[str]) -> Iterator[Annotated]:
+def _sequences(path: Path, lines: Iterable[_Line]) -> Iterator[_Sequence]:
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    for title, dna in SimpleFastaParser(line for line in lines if not line.startswith((";", "#"))):
-        name = (title.split() or [""])[0]
-        own, dna = rows.pop(name, []), "".join(dna.split())
-        found = Annotated(name, dna, any(row.note("Is_circular") == "true" for row in own))
-        by_id = defaultdict(list)
-        for row in own:
-            by_id[row.note("ID")].append(row)
-        by_id.pop("", None)
-        found.genes = [_gene(group, by_id, found) for group in _coding_groups(own, by_id)]
-        yield found
-    if rows:
-        raise ValueError(f"no sequence is named {next(iter(rows))!r}, as the annotations are")
+    with faults_in(path):
+        for title, letters in SimpleFastaParser(_fasta_lines(lines)):
+            yield checked_name((title.split() or [""])[0]), "".join(letters.split())
 
 
-def _ancestors(row: _Row, by_id: dict[str, list[_Row]]) -> list[_Row]:
-    parents = by_id.get(row.note("Parent"), [])
-    return parents + (by_id.get(parents[0].note("Parent"), []) if parents else [])
-
-
-def _is_pseudogene(row: _Row) -> bool:
-    marked = "pseudo" in row.notes and row.note("pseudo").lower() != "false"
-    return marked or "pseudo" in row.type or "pseudogene" in row.notes
-
-
-def _coding_groups(rows: list[_Row], by_id: dict[str, list[_Row]]) -> Iterator[list[_Row]]:
-    """The rows of each protein: those of one transcript or, failing that, of one ID."""
-    groups: dict[object, list[_Row]] = defaultdict(list)
-    for number, row in enumerate(rows):
-        family = [row, *_ancestors(row, by_id)] if row.type == "CDS" else []
-        if not family or any(map(_is_pseudogene, family)):
+def _fasta_lines(lines: Iterable[_Line]) -> Iterator[str]:
+    """Without comments. Biopython would take whatever else is there for more of the sequence."""
+    for number, line in lines:
+        if line.startswith((";", "#")):
             continue
-        spliced = family[1].type in ("mRNA", "transcript") if family[1:] else row.note("Parent")
-        own = row.note("ID") or row.note("Parent") or number
-        for key in row.notes["Parent"] if spliced else [own]:
-            groups[key].append(row)
-    return iter(groups.values())
+        if not line.startswith(">"):
+            if ">" in line or "#" in line:
+                raise ValueError(f"line {number} runs into another. Add a line end between the two")
+            if "\t" in line and line.strip().count("\t") >= FIELDS - 1:
+                raise ValueError(
+                    f"line {number} is an annotation among the sequences. Move it above them, or "
+                    f"put '{VERSION} 3' before it if it starts another file"
+                )
+        yield line
 
 
-def _gene(rows: list[_Row], by_id: dict[str, list[_Row]], contig: Annotated) -> Gene:
-    size, minus = len(contig.dna), rows[0].part.strand == "-"
-    trans = "trans-splicing" in rows[0].notes.get("exception", ())
-    if all(row.note("part").isdigit() for row in rows):
-        rows = sorted(rows, key=lambda row: int(row.note("part")))
-    elif not trans:
-        rows = sorted(rows, key=lambda row: row.part)
-        if (
-            len(rows) > 1
-            and rows[0].part.start == 0
-            and rows[-1].part.end == size
-            and contig.circular
-        ):
-            gaps = [b.part.start - a.part.end for a, b in pairwise(rows)]
-            turn = (
-                gaps.index(max(gaps)) + 1
-            )  # it crosses the origin, so starts after its widest gap
-            rows = rows[turn:] + rows[:turn]
-        rows = rows[::-1] if minus else rows
-    first, parts = rows[0], []
-    for start, end, strand in (row.part for row in rows):
-        wraps = contig.circular and start < size < end <= start + size
-        halves = [Part(start, size, strand), Part(0, end - size, strand)]
-        parts += (
-            (halves[::-1] if strand == "-" else halves) if wraps else [Part(start, end, strand)]
-        )
-    open_start = first.note("partial")[minus : minus + 1] == "1"  # Prodigal's; then NCBI's
-    open_start |= ("end_range" if minus else "start_range") in first.notes
-    return Gene(
-        name_of(first.notes),
-        parts,
-        table=int(first.note("transl_table") or _BACTERIAL_CODE),
-        phase=first.phase,
-        complete_start=not open_start,
-        translation=first.note("translation"),
-        exceptions=",".join(first.notes.get("transl_except", ())),
-        transcripts=[r.part for r in _ancestors(first, by_id) if r.type == "gene"]
-        if trans
-        else None,
-    )
+def _contigs_and_proteins(
+    found: list[_Sequence], annotations: Annotations
+) -> tuple[list[_Sequence], dict[str, str]]:
+    """Sort a ``##FASTA`` section. It may also hold proteins, and what was aligned to the DNA."""
+    rows = list(annotations.rows())
+    features = {row.note(key) for row in rows for key in ("ID", "protein_id")} - {""}
+    targets = {name for row in rows for name in row.note("Target").split()[:1]}
+    contigs, proteins = [], {}
+    for name, letters in found:
+        if name in annotations.contigs or name in annotations.lengths:
+            contigs.append((name, letters))
+            continue
+        is_dna = not letters or sequences.guess_kind(letters) == "dna"
+        if name in features and not is_dna:
+            proteins[name] = letters
+        elif name in targets or sequences.is_surely_protein(letters):
+            continue
+        elif is_dna and name not in features:
+            contigs.append((name, letters))
+        else:
+            raise ValueError(
+                f"the sequence {name!r} could be a contig with no annotations, or a gene's own. "
+                f"Add the line '##sequence-region {name} 1 {len(letters)}', or remove the sequence"
+            )
+    return contigs, proteins
+
+
+def _annotate(
+    path: Path,
+    annotations: Annotations,
+    contigs: Iterable[_Sequence],
+    proteins: Mapping[str, str],
+    codes: GeneticCode | None,
+) -> Iterator[Annotated]:
+    if not any(row.type == "CDS" for row in annotations.rows()):
+        require_cds(Counter(row.type for row in annotations.rows() if not row.is_pseudogene))
+    shared = _ties_between_contigs(annotations)
+    waiting = dict.fromkeys(annotations.contigs)
+    for name, letters in contigs:
+        rows = annotations.contigs.get(name, [])
+        with faults_in(path, name):
+            if rows and name not in waiting:
+                raise ValueError("two sequences have this name. Rename or remove one")
+            waiting.pop(name, None)
+            dna = checked_dna(letters)
+            if len(dna) < (stated := annotations.lengths.get(name, 0)):
+                raise ValueError(
+                    f"it has {len(dna)} bases, and ##sequence-region states {stated}. "
+                    "Use the whole sequence that was annotated"
+                )
+            finder = GeneFinder(rows, dna, code_of(name, codes), proteins)
+            genes = []
+            for gene, own in finder.genes():
+                if shared and shared & _ties(own[0]) and not ends_in_stop(gene, dna):
+                    raise ValueError(
+                        f"the CDS on line {own[0].line} has no stop codon, and goes on in another "
+                        "contig. Remove its rows, or give each piece an ID and Parent of its own "
+                        "and mark it as partial"
+                    )
+                genes.append(gene)
+        yield Annotated(name, dna, finder.circular, genes)
+    if waiting:
+        raise ValueError(f"no sequence is named {next(iter(waiting))!r}, as the annotations are")
+
+
+def _ties(row: Row) -> set[tuple[int, str]]:
+    """The names that tie a CDS row to the other rows of its protein."""
+    return {(row.file, name) for name in (row.note("ID"), *row.parents) if name}
+
+
+def _ties_between_contigs(annotations: Annotations) -> set[tuple[int, str]]:
+    contigs_of = defaultdict(set)
+    for contig, rows in annotations.contigs.items():
+        for tie in chain.from_iterable(_ties(row) for row in rows if row.type == "CDS"):
+            contigs_of[tie].add(contig)
+    return {tie for tie, contigs in contigs_of.items() if len(contigs) > 1}
