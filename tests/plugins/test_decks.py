@@ -1,13 +1,18 @@
+import bz2
+import lzma
+
 import pytest
 
 import seqtok
+import seqtok_tools as st
 from seqtok_magicbert import Deck, read_deck
+from support import DATA, run, tokenizer
 
 
 @pytest.fixture
 def read(tmp_path):
     def write_and_read(text):
-        (tmp_path / "deck.txt").write_bytes(text.encode())
+        (tmp_path / "deck.txt").write_bytes(text.encode() if isinstance(text, str) else text)
         return read_deck(tmp_path / "deck.txt")
 
     return write_and_read
@@ -91,3 +96,100 @@ def test_real_decks_resolve(sample, name, sizes):
 )
 def test_ways_to_mark_a_commander(read, text):
     assert read(text) == Deck(commander=["Urza"], main=["Island"] * 99, sideboard=["Negate"])
+
+
+def xml(main, *side):
+    cards = [f'<Cards Quantity="{main}" Name="Island"/>']
+    cards += [f'<Cards Quantity="1" Sideboard="true" Name="{name}"/>' for name in side]
+    return "\n".join(["<Deck>", *cards, "</Deck>"])
+
+
+@pytest.mark.parametrize("code", ["", " (M13) 72", " [M13]"])
+def test_a_commander_is_never_left_out(read, code):
+    def deck(islands, last="1 Talrand, Sky Summoner"):
+        return read(f"{islands} Island{code}\n\n{last}{code}")
+
+    assert deck(99) == Deck(commander=["Talrand, Sky Summoner"], main=["Island"] * 99)
+    for doubtful in ((98,), (100,), (59,), (98, "2 Negate"), (99, "3 Negate\n1 Talrand")):
+        with pytest.raises(seqtok.InvalidInputError, match=r"line 3: .* 'Commander' or"):
+            deck(*doubtful)
+    assert deck(98, "Commander\n1 Talrand").commander == ["Talrand"]
+    assert deck(98, "Sideboard\n1 Talrand").sideboard == deck(80, "1 Talrand").sideboard
+
+
+@pytest.mark.parametrize("text", [xml(98, "Urza"), "98 Island\nSideboard\n\n1 Opt\n\n1 Urza"])
+def test_a_doubtful_commander_in_other_places(read, text):
+    with pytest.raises(seqtok.InvalidInputError, match="'Urza' could be a commander"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "codes", [("XLN", "ZNR", "M20"), ("xln", "znr", "m20"), ("XLN:65", "", "PLST")]
+)
+def test_a_set_in_brackets_is_not_a_category(read, codes):
+    deck = read("4 Opt [{}]\n56 Island [{}]\n\n2 Negate [{}]".format(*codes))
+    assert deck == Deck(main=["Opt"] * 4 + ["Island"] * 56, sideboard=["Negate"] * 2)
+
+
+def test_blank_lines_between_categories(read):
+    assert len(read("4 Opt [Draw]\n56 Island [Land]\n\n2 Llanowar Elves [Elf]").main) == 62
+
+
+def test_two_decks_in_one_file(read):
+    with pytest.raises(seqtok.InvalidInputError, match="line 3: a second deck"):
+        read("Deck\n60 Island\n" * 2)
+
+
+def test_windows_1252_is_refused_in_names_only(read):
+    assert read("// by Müller\r1 Opt\r\n1 Island\n".encode("cp1252")).main == ["Opt", "Island"]
+    for text in ("1 Opt\n\n1 Lim-Dûl's Vault", xml(1, "Lim-Dûl's Vault")):
+        with pytest.raises(seqtok.InvalidInputError, match=r"line 3: .* Save the file as UTF-8"):
+            read(text.encode("cp1252"))
+
+
+@pytest.mark.parametrize("compress", [lzma.compress, bz2.compress])
+def test_a_damaged_second_stream(read, compress):
+    stream = compress(b"20 Island\n")
+    with pytest.raises(seqtok.InvalidInputError, match="corrupt"):
+        read(stream + b"??" + stream[2:] + stream)
+
+
+@pytest.mark.parametrize(
+    "text", ["Deck\n30 Island\n// Spells\n1 Sol Rnig\n", "\n" + xml(99, "Sol Rnig")]
+)
+def test_an_unknown_card_is_reported_by_its_line(tmp_path, text):
+    path, wanted = tmp_path / "deck.txt", "line 4: 'Sol Rnig' is not a known card"
+    path.write_text(text)
+    with pytest.raises(st.FileError, match=wanted):
+        st.encode_file(tokenizer("magicbert"), path)
+    assert wanted in str(st.check(tokenizer("magicbert"), [path]))
+    command = ("encode", "magicbert", path, "--option", f"source={DATA / 'cards.txt'}", "-o")
+    assert wanted in run(*command, tmp_path / "stopped").stderr
+    assert run(*command, tmp_path / "skipped", "--skip-invalid").returncode == 0
+    assert wanted in (tmp_path / "skipped" / "skipped.jsonl").read_text()
+
+
+DECKS = [Deck(["Sol Ring"], ["Wastes"], ["Island", "Swamp"], ["Forest"]), Deck(main=["Plains"])]
+NAMES = [["Sol Ring", "Island", "Swamp"], ["Plains"]]
+
+
+@pytest.mark.parametrize("for_hf", [False, True])
+def test_a_deck_is_its_commander_and_main_deck(for_hf):
+    tok = tokenizer("magicbert").to_hf() if for_hf else tokenizer("magicbert")
+    wanted = [tok.convert_tokens_to_ids(["[CLS]", *names, "[SEP]"]) for names in NAMES]
+    assert tok(DECKS[0])["input_ids"] == tok.encode(DECKS[0]) == wanted[0]
+    assert tok(DECKS)["input_ids"] == tok([NAMES[0], DECKS[1]])["input_ids"] == wanted
+    assert tok.encode(DECKS) == tok.encode(NAMES)
+    assert tok(*DECKS)["input_ids"] == tok(*NAMES)["input_ids"]
+    assert tok.tokenize(DECKS[0]) == NAMES[0]
+
+
+def test_decks_in_other_methods():
+    tok = tokenizer("magicbert")
+    assert tok.encode_flat(DECKS).ids.tolist() == tok.encode_flat(NAMES).ids.tolist()
+    assert tok.convert_card_names_to_ids(DECKS[0]).tolist() == tok.convert_tokens_to_ids(NAMES[0])
+
+
+def test_the_masking_collator_takes_decks():
+    got, wanted = (st.MaskingCollator(tokenizer("magicbert"), 0.5, 0)(x) for x in (DECKS, NAMES))
+    assert all(got[key].tolist() == wanted[key].tolist() for key in wanted)

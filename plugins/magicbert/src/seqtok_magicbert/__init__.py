@@ -8,7 +8,7 @@ from pathlib import Path
 import seqtok
 
 from ._cards import CardEncoder
-from ._decks import Deck, read_deck
+from ._decks import Deck, read_deck, read_listed_names
 from ._methods import CardMethods
 from ._vocabulary import spec_from
 
@@ -44,5 +44,4 @@ def seqtok_reader() -> seqtok.Reader:
 
 
 def _read(path: Path) -> Iterator[tuple[str, list[str]]]:
-    deck = read_deck(path)
-    yield path.stem, deck.commander + deck.main
+    yield path.stem, read_listed_names(path)

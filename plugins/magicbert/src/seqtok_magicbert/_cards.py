@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import seqtok
 
+from ._entries import ListedName
+
 if TYPE_CHECKING:
     from ._index import NameIndex
 
@@ -104,6 +106,9 @@ class CardEncoder(seqtok.Encoder):
         problem = (
             f"{name[:200]!r} {self._why(name[:200], cards)} Correct it, or pass invalid='unk'."
         )
+        if isinstance(name, ListedName):
+            problem = f"line {name.line}: {problem}"
+            raise seqtok.InvalidInputError(problem, index=index, symbol=str(name))
         raise seqtok.InvalidInputError(problem, index=index, position=position, symbol=name)
 
     def _why(self, name: str, cards: list[str]) -> str:

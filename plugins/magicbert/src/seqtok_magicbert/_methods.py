@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import seqtok
 
+from ._decks import Deck
+
 _Tokenizer = seqtok.Tokenizer if TYPE_CHECKING else object
 
 
@@ -25,9 +27,10 @@ class CardMethods(_Tokenizer):  # type: ignore[misc,valid-type]
         tokens = self.spec.tokens
         return bool(0 <= token_id < len(tokens)) and self.is_card_token(tokens[token_id])
 
-    def convert_card_names_to_ids(self, names: Iterable[str]) -> Any:
+    def convert_card_names_to_ids(self, names: Iterable[str] | Deck) -> Any:
         """A ``torch.long`` tensor of the cards' ids, with no special tokens."""
-        deck = [names] if isinstance(names, str) else list(names)
+        names = [names] if isinstance(names, str) else names
+        deck = names if isinstance(names, Deck) else list(names)
         return self([deck], add_special_tokens=False, return_tensors="pt", verbose=False).input_ids[
             0
         ]

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from seqtok import InvalidInputError
+import seqtok
 
 
-def read_text(path: Path, limit: int) -> str:
-    from xopen import xopen
-
-    path.stat()  # a missing file is the caller's OSError, not a damaged file
-    try:
-        with xopen(path, "rt", threads=0, encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
-    except UnicodeDecodeError as error:
-        raise InvalidInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except Exception as error:  # each decompressor has its own
-        raise InvalidInputError(f"{path} cannot be read: {error}") from error
-    if len(text) > limit:
-        raise InvalidInputError(f"{path} is longer than the limit of {limit:,} characters.")
-    return text
+def read_text(path: Path, limit: int, strict: bool = True) -> str:
+    """Unless ``strict``, the caller checks that the text that it uses is UTF-8."""
+    lines, size = [], 0
+    with seqtok.open_file(path) as file:
+        for line in file.lines(strict=strict, longest=limit + 1):
+            size += len(line)
+            if size > limit:
+                problem = f"{path} is longer than the limit of {limit:,} characters."
+                raise seqtok.InvalidInputError(problem)
+            lines.append(line)
+    return "".join(lines)
