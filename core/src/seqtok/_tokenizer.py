@@ -118,7 +118,8 @@ class Tokenizer(Vocabulary):
     def _as_lists(self, text: Any, plan: Options) -> Batch | None:
         if type(text) is str:
             return self._lists.one(text, plan)
-        if plan.offsets and not plan.padding and type(text) is list and {*map(type, text)} == {str}:
+        as_they_are = not (plan.padding or plan.tensors)
+        if plan.offsets and as_they_are and type(text) is list and {*map(type, text)} == {str}:
             return self._lists.with_offsets(text, plan)
         return None
 

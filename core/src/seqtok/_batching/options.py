@@ -109,8 +109,7 @@ class Options:
         all_zero = not any(part.type_id for part in spec.single.parts)
         beyond_lists = self.special_mask or self.lengths or self.overflow or self.words
         beyond_lists = beyond_lists or (self.type_ids and not all_zero)
-        beyond_one_row = self.device is not None or (self.tensors and self.offsets)
-        self.lists_suffice = not (fixed_width or beyond_lists or beyond_one_row)
+        self.lists_suffice = not (fixed_width or beyond_lists or self.device is not None)
         """Whether the fields of a row that fits are made without arrays."""
 
         is_cut = self.truncation in ("longest_first", "only_first") and self.fits >= self.frame.size

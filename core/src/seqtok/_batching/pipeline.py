@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from copy import copy
+from itertools import chain
 from struct import pack
 from typing import Any
 
@@ -51,6 +52,10 @@ class Pipeline:
         for key, values in fields.items():
             if key == "attention_mask":
                 array = np.full((1, len(values)), form.attend, form.dtype)
+            elif key == "offset_mapping":
+                array = np.fromiter(chain.from_iterable(values), np.int64).reshape(
+                    1, len(values), 2
+                )
             else:
                 array = np.frombuffer(bytearray(pack(f"{len(values)}q", *values)), np.int64)[None]
             batch[key] = array if options.tensors == "np" else as_tensor(array)

@@ -20,7 +20,8 @@ from .strings import as_texts
 from .table import Table
 
 # Large batches go through in pieces that stay in cache, and that are small beside the result.
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 19
+_USUAL_LENGTH = 500
 _SAMPLE = 32  # of a list's strings, to judge their size by
 
 
@@ -36,14 +37,12 @@ class Engine:
     def encode(self, batch: Sequence[Any], frame: Frame = NO_FRAME) -> Ragged:
         """A row of ids for each item, inside ``frame``."""
         count = len(batch)
-        if self._bare_table and count > 1 and type(batch) is not Texts:
-            rows = self._bare_table.encode_if_plain(batch, frame)
-            if rows is not None:
-                return rows
         if not count:
             return Ragged(np.empty(0, self._dtype), [0])
         if not self.spec.is_sequence:
             return _framed(self._checked(self.encoder(self.prepare(batch)), count), frame)
+        if type(batch) is list and count * (length_hint(batch[0]) + _USUAL_LENGTH) < _PIECE_BYTES:
+            return self._encode_piece(batch, frame)
         size, cuts = _pieces(batch)
         if len(cuts) == 2:
             return self._encode_piece(batch, frame)
@@ -60,7 +59,12 @@ class Engine:
                 raise
 
     def _encode_piece(self, batch: Sequence[Any], frame: Frame) -> Ragged:
-        gap = frame.size if self._table and len(batch) > 1 else 0
+        many = len(batch) > 1
+        if self._bare_table and many and type(batch) is not Texts:
+            rows = self._bare_table.encode_if_plain(batch, frame)
+            if rows is not None:
+                return rows
+        gap = frame.size if self._table and many else 0
         texts = batch if type(batch) is Texts else Texts.of(as_texts(batch), gap)
         prepared = self.prepare(texts)
         while type(prepared) is Rewritten:
@@ -167,7 +171,7 @@ def _pieces(batch: Sequence[Any]) -> tuple[int, list[int]]:
     count, piece = len(batch), _PIECE_BYTES
     if type(batch) is Texts:
         size = len(batch.buffer)
-        if size < piece + piece // 4:
+        if size < 3 * piece:  # a file's block, which was sized for the cache already
             return size, [0, count]
         marks = np.arange(piece, size - piece // 4, piece)
         inner = batch.edges.searchsorted(marks).clip(max=count).tolist()

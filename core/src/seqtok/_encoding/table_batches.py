@@ -7,7 +7,6 @@ Otherwise the batch goes on to `Alphabet.read`, which holds the rules.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
 from struct import pack
 from typing import Any
 
@@ -39,41 +38,25 @@ class TableBatches:
     def encode_if_plain(self, items: Sequence[Any], frame: Frame) -> Ragged | None:
         """The rows of strings that hold only the alphabet's own letters. Else ``None``.
 
-        They are joined with letters for room, and translated straight into the result.
+        They are joined with letters for room, so that one search shows whether any is flagged.
         """
-        count, gap = len(items), frame.size
+        gap = frame.size
         try:
-            sizes = np.frombuffer(pack(f"{count + 1}q", -gap, *map(len, items)), _INT64) + gap
-            edges = np.add.accumulate(sizes)
-            data = np.empty(edges.item(-1) + gap, _UINT8)
-            if len(data) < _IN_CACHE:
-                worst = self._translate(items, gap, data)
-            else:
-                worst = self._translate_in_parts(items, gap, data, edges)
+            joined = (self._filler * gap).join(["", *items, ""])
         except TypeError:  # an item is not a str
             return None
+        if not joined.isascii():
+            return None
+        data = np.empty(len(joined), _UINT8)
+        sz.translate(joined, self._alphabet.wary_table, out=data)
+        if (worst := highest(data)) == BAD:
+            return None
+        sizes = np.frombuffer(pack(f"{len(items) + 1}q", -gap, *map(len, items)), _INT64) + gap
+        edges = np.add.accumulate(sizes)
         if worst < FIRST_FLAG:
             return in_frame(data, edges, frame, sizes[1:])
-        trimmed = _without_last_flags(Spaced(data, edges, gap)) if worst < BAD else None
+        trimmed = _without_last_flags(Spaced(data, edges, gap))
         return trimmed.framed(frame) if trimmed else None
-
-    def _translate(self, items: Sequence[str], gap: int, out: Array) -> int:
-        """Write the codes of strings and the gaps around them, and give the highest."""
-        joined = (self._filler * gap).join(["", *items, ""])
-        if not joined.isascii():
-            return BAD
-        sz.translate(joined, self._alphabet.wary_table, out=out)
-        return highest(out)
-
-    def _translate_in_parts(self, items: Sequence[str], gap: int, out: Array, edges: Array) -> int:
-        cuts = edges.searchsorted(range(0, edges.item(-1), _IN_CACHE)).tolist()
-        worst = 0
-        for first, end in pairwise(sorted({*cuts, len(items)})):
-            part = out[edges.item(first) : edges.item(end) + gap]
-            worst = max(worst, self._translate(items[first:end], gap, part))
-            if worst == BAD:
-                break
-        return worst
 
     def encode_rewritten(self, batch: Rewritten, frame: Frame) -> Ragged | None:
         """The rows, in the same pass as the rewriting, if the table alone gives them."""

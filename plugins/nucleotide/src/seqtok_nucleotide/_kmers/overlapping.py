@@ -35,21 +35,14 @@ class OverlappingEncoder(KmerEncoder):
         return super().one(self._keep_cuts(text.replace(CUT, "\0")) if not text.isalpha() else text)
 
     def decode_one(self, ids: list[Any], skip_special_tokens: bool) -> str | None:
-        if {*map(type, ids)} != {int} or min(ids) < 0 or max(ids) >= len(self.spec.tokens):
+        k, kmers = self.spec.k, self.decoder.one(ids, skip_special_tokens)
+        if kmers is None:
             return None
-        tokens = [self.spec.tokens[i] for i in ids]
         if not skip_special_tokens:
-            return " ".join(tokens)
-        kmers = [token for token in tokens if token not in self._no_residues]
-        text = "".join([*kmers[:1], *[kmer[-1] for kmer in kmers[1:]]])
-        is_one_sequence = text.isalpha() and all(map(text.startswith, kmers, range(len(kmers))))
-        return text if is_one_sequence else None
-
-    @cached_property
-    def _no_residues(self) -> frozenset[str]:
-        return frozenset(
-            t for t in self.spec.structural if not self.spec.widths[self.spec.vocab[t]]
-        )
+            return " ".join([self.spec.tokens[i] for i in ids])
+        text, count = kmers[: k - 1] + kmers[k - 1 :: k], len(kmers) // k
+        overlap = all(kmers[place::k] == text[place : place + count] for place in range(k))
+        return text if overlap and "N" not in text else None
 
     def join(self, tokens: Sequence[str]) -> str:
         return (" " if any(len(token) > 1 for token in tokens) else "").join(tokens)
