@@ -78,6 +78,15 @@ def test_tensors_match_transformers(reference, seqs, side, multiple, kind):
         assert (value.dtype, value.tolist()) == (theirs[key].dtype, theirs[key].tolist())
 
 
+@given(texts, st.sampled_from(["np", "pt"]), st.booleans(), st.booleans())
+def test_one_text_as_tensors_matches_transformers(reference, text, kind, offsets, specials):
+    options = {"return_offsets_mapping": offsets, "add_special_tokens": specials}
+    ours, theirs = (tok(text, return_tensors=kind, **options) for tok in (esm, reference))
+    assert {"input_ids", "attention_mask", *["offset_mapping"] * offsets} == ours.keys()
+    for key, value in ours.items():
+        assert (value.dtype, value.tolist()) == (theirs[key].dtype, theirs[key].tolist())
+
+
 @given(st.lists(texts, min_size=1, max_size=3), st.integers(0, 3), sides, st.booleans())
 def test_overflow_matches_transformers(reference, seqs, stride, side, paired):
     inputs = [["MK"] * len(seqs), seqs] if paired else [seqs]

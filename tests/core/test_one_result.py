@@ -10,6 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import torch
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -59,6 +61,22 @@ def test_every_path_gives_the_same_ids_or_the_same_error(name):
                     lambda f=form, b=batch: f.encode_flat(b).tolist(),
                 ):
                     assert outcome(call) in (errors or [alone])
+
+    check()
+
+
+@pytest.mark.parametrize("name", SEQUENCE_MODELS)
+def test_a_list_of_ids_decodes_as_an_array_does(name):
+    tok = tokenizer(name)
+    strays = st.lists(st.tuples(st.integers(0, 12), st.integers(0, len(tok) - 1)), max_size=2)
+
+    @settings(max_examples=30)
+    @given(st.integers(1, 12), st.integers(0, 2**32), strays, st.booleans())
+    def check(size, seed, strays, skip):
+        ids = tok.encode(valid_input(name, size, random.Random(seed)))
+        for place, stray in strays:
+            ids.insert(place, stray)
+        assert [tok.decode(ids, skip)] * 2 == tok.batch_decode(np.array([ids, ids]), skip)
 
     check()
 
@@ -219,6 +237,12 @@ def test_an_override_cannot_give_an_id_that_there_is_not(register, ids):
     for call in (tok.encode, tok.encode_flat, lambda text: tok([text] * 2)):
         with pytest.raises(seqtok.PluginError):
             call("M")
+
+
+@pytest.mark.parametrize("item", [Seq(None, 5), SeqRecord(None), SeqRecord(Seq(None, 5))], ids=type)
+def test_a_biopython_item_with_no_sequence_is_a_located_error(item):
+    with pytest.raises(seqtok.InvalidInputError, match=r"index 1.*missing"):
+        esm(["MKT", item])
 
 
 def test_arguments_by_position_and_arrow_scalars():

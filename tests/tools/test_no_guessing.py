@@ -133,6 +133,15 @@ def test_glm2_reads_each_record_as_a_call_does_unless_it_is_doubtful(write):
         st.encode_file(glm, write(fasta([DNA, "ACGTE"])))
 
 
+@pytest.mark.parametrize("peptide", ["DYKDDDDK", "HHHHHH", "MKWVRHYSD", "MKT"])
+@pytest.mark.parametrize("count", [1, 500])
+def test_glm2_keeps_a_peptide_of_nucleotide_codes_among_dna(write, peptide, count):
+    seqs = [*[DNA] * count, peptide, "ACGTR"]
+    with blocks_of(4096):
+        rows = st.encode_file(glm, write(fasta(seqs)))
+    assert glm.batch_decode(rows[-3:], True) == ["<+>" + DNA.lower(), peptide, "<+>acgtn"]
+
+
 def test_a_record_of_the_other_kind_is_refused(write):
     path = write(fasta([*proteins(3000), DNA, "GAGAGTGAGAGT", "ACGTTGCAACG"]))
     with pytest.raises(st.FileError, match=r"record 3001 .*nucleotides.*any_kind"):

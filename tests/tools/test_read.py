@@ -219,7 +219,7 @@ def test_the_wrong_kind_of_file_is_refused_unless_one_insists(write):
 def test_glm2_settles_the_kind_once_for_a_file(write):
     glm = tokenizer("glm2")
     assert st.encode_file(glm, write(fasta(["CAT", *SEQS])))[0].tolist() == [23, 5, 11]
-    assert st.encode_file(glm, write(fasta(["RY", "ACGT" * 9])))[0].tolist() == [33, 3, 3]
+    assert st.encode_file(glm, write(fasta(["ACR", "ACGT" * 9])))[0].tolist() == [33, 29, 31, 3]
     off = seqtok.get("glm2", auto_prepare_dna=False)
     assert st.encode_file(off, write(fasta(["ACGT"])))[0].tolist() == [5, 23, 6, 11]
     with pytest.raises(st.FileError, match="kind="):
@@ -292,6 +292,18 @@ def test_damage_gives_only_our_own_errors(tmp_path_factory, text, edits):
         ),
         (",cdr3,antigen\n0,CASSL,matrix protein\n1,CASSF,pp65\n", [("1", "CASSL"), ("2", "CASSF")]),
         ("sequence,count\nMKTAY,1\nTotal,1\n", [("1", "MKTAY")]),
+        *(
+            (f"id,sequence,tm\na,MKTAY,1\nb,MEAN,2\n,{word},3\n", [("a", "MKTAY"), ("b", "MEAN")])
+            for word in ("Grand Total", "Subtotal", "TOTAL", "Total:", "mean", "Max", "MAX")
+        ),
+        *(
+            (f"sequence,tm\nMKTAY,1\nMAX,2\n{word},3\n", [("1", "MKTAY"), ("2", "MAX")])
+            for word in ("Grand Total", "TOTAL", "mean", "Max")
+        ),
+        ("sequence,tm\nmktay,1\nmean,2\nMean,3\n", [("1", "mktay"), ("2", "mean")]),
+        ("id,sequence,tm\n,amino acids,degC\na,MKTAY,1\n", [("a", "MKTAY")]),
+        ("id,sequence\nMAX,\nSum,<mask>K\nTotal,2\n", [("MAX", ""), ("Sum", "<mask>K")]),
+        ("GENE,PEPTIDE\nEGFR,SIINFEKL\n", [("1", "SIINFEKL")]),
         ("id,sequence,mass\n,aa,kDa\na,NAN,1\n", [("a", "NAN")]),
         ("ID,TRANSLATION,LEN\na,MKTAYIAKQR,10\n", [("a", "MKTAYIAKQR")]),
         ('id\tname\tsequence\na\t"odd\tMKT\nb\t5"\t"MKW"\n', [("a", "MKT"), ("b", "MKW")]),
@@ -305,6 +317,7 @@ def test_headers_totals_and_quotes_are_told_from_data(write, text, wanted):
     ("text", "message"),
     [
         ("id,sequence\na,MK\nb,nan\n", "record 2: its sequence is missing"),
+        ("p1,PEPTIDE,0.5\np2,SIINFEKL,0.7\np3,GILGFVFTL,1\n", "'PEPTIDE' could be a header"),
         ("insulin MKTAYIAKQR\nactin MKWVLEP\n", "start with names"),
         ("CLUSTAL W\n\nalpha MKTLE-A\n", "Clustal"),
         (">P1;CRAB\ndescription here\nMKT*\n", "PIR"),

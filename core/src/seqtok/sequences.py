@@ -5,6 +5,7 @@ from ._encoding.composition import (
     could_be_dna,
     guess_kind,
     has_protein_letters,
+    is_mostly_bases,
     is_surely_dna,
     is_surely_protein,
 )
@@ -17,6 +18,7 @@ __all__ = [
     "could_be_dna",
     "guess_kind",
     "has_protein_letters",
+    "is_mostly_bases",
     "is_surely_dna",
     "is_surely_protein",
     "is_three_letter",

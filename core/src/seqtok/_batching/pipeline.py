@@ -49,13 +49,13 @@ class Pipeline:
     def one_row(self, fields: Batch, options: Options) -> Batch:
         """One row's finished lists, as a batch of tensors."""
         batch, form = Batch(), form_of(self.spec)
+        array: np.ndarray
         for key, values in fields.items():
             if key == "attention_mask":
                 array = np.full((1, len(values)), form.attend, form.dtype)
             elif key == "offset_mapping":
-                array = np.fromiter(chain.from_iterable(values), np.int64).reshape(
-                    1, len(values), 2
-                )
+                bounds = np.fromiter(chain.from_iterable(values), np.int64)
+                array = bounds.reshape(1, len(values), 2)
             else:
                 array = np.frombuffer(bytearray(pack(f"{len(values)}q", *values)), np.int64)[None]
             batch[key] = array if options.tensors == "np" else as_tensor(array)

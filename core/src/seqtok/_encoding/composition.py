@@ -76,12 +76,15 @@ def has_protein_letters(text: Any) -> bool:
     return _has(_raw(text), _PROTEIN_FOR_SURE)
 
 
+def is_mostly_bases(text: Any) -> bool:
+    """Whether at least 60% of its letters are ``ACGTUN``."""
+    letters, bases = _letters_and_bases(_raw(text))
+    return 10 * bases >= 6 * letters
+
+
 def is_surely_protein(text: Any) -> bool:
     """Whether it has a letter that only proteins have, and under 60% are ``ACGTUN``."""
-    if not has_protein_letters(text):
-        return False
-    letters, bases = _letters_and_bases(_raw(text))
-    return 10 * bases < 6 * letters
+    return has_protein_letters(text) and not is_mostly_bases(text)
 
 
 def could_be_dna(texts: Sequence[str]) -> list[int]:

@@ -31,7 +31,10 @@ def as_text(value: Any, index: int | None = None) -> str:
     if isinstance(value, PathLike):
         raise InvalidInputError(f"{value!r} is a path, not text. {USE_A_READER}", index=index)
     if is_text(value):
-        return bytes(value).decode(errors="replace")
+        try:
+            return bytes(value).decode(errors="replace")
+        except ValueError as error:  # Biopython's, for a record that has only a length or a name
+            raise InvalidInputError(f"its sequence is missing ({error}).", index=index) from error
     shown = f"a {type(value).__name__}" if hasattr(value, "__len__") else repr(value)
     problem = f"{shown} is not text. If it is missing, remove the item or fill it in."
     raise InvalidInputError(problem, index=index)

@@ -133,7 +133,8 @@ class Preparer:
         if self._doubtful == "protein":
             return "dna" if sequences.is_surely_dna(letters) else "protein"
         if self._doubtful == "dna":
-            return "protein" if sequences.is_surely_protein(letters) else "dna"
+            is_masked_dna = _has(letters, "Xx") and not sequences.has_protein_letters(letters)
+            return "dna" if is_masked_dna or sequences.is_mostly_bases(letters) else "protein"
         return sequences.guess_kind(letters)
 
     def _all_alike(self, texts: seqtok.Texts) -> Sequence[str] | None:
@@ -157,7 +158,10 @@ class Preparer:
             return False  # a text with no letters gets no marker
         if len(texts) == 1:
             return self._kind_of(texts.buffer) == "dna"
-        return self._doubtful == "dna" and not sequences.has_protein_letters(texts.buffer)
+        if self._doubtful != "dna":
+            return False
+        only_bases = _has_only(texts.buffer, sequences.BASES + _INERT)
+        return only_bases or all(self._kind_of(text) == "dna" for text in texts)
 
     def _all_protein(self, texts: seqtok.Texts) -> bool:
         if self._kind or self._doubtful == "dna":

@@ -25,6 +25,13 @@ def block_of(cells: Any, ids: Any | None, first: int, column: str) -> Block:
     return Block(_texts(cells), names, column=column)
 
 
+def as_strings(texts: Texts) -> Any:
+    """Not ``pa.array``, which imports pandas."""
+    rows = texts.as_bytes()
+    buffers = [None, pa.py_buffer(rows.offsets), pa.py_buffer(rows.ids)]
+    return pa.Array.from_buffers(pa.large_string(), len(rows), buffers)
+
+
 def _texts(column: Any) -> Texts:
     column = column.cast(pa.large_binary())
     _, offsets, data = column.buffers()

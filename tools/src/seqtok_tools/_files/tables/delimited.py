@@ -24,13 +24,13 @@ from ..block import Block, Dialect, FileError, not_utf8
 from ..lines import as_arrow
 from ..plain import numbers
 from ..stream import ahead
-from .arrow import block_of
+from . import totals
+from .arrow import as_strings, block_of
 from .layout import Layout, Row, delimiter_of, layout_of, split
 
 _SAMPLE_ROWS = 100
 _SAMPLE_BYTES = 1 << 18
 _SHORT = 60  # a longer cell is no name, unit or blank
-_TOTALS = ("total", "totals", "sum", "mean", "average")
 _SPACE_BEFORE_QUOTE = re.compile(r'(?:^|(?<=[,;])) +(?="(?:[^"]|"")*" *(?:[,;]|$))')
 
 
@@ -159,7 +159,7 @@ class _Table:
 
 
 def _are_all_records(cells: pa.Array, found: Block, layout: Layout) -> bool:
-    """Whether `_is_a_record` is sure to hold: each cell is long or in upper case, and no name."""
+    """Whether `_is_a_record` is sure to hold: each cell is long, or upper case and no word."""
     short = np.flatnonzero(seqtok.Texts.of(found.inputs).lengths <= _SHORT)
     if not len(short):
         return True
@@ -167,7 +167,8 @@ def _are_all_records(cells: pa.Array, found: Block, layout: Layout) -> bool:
     if not pc.all(pc.and_(pc.ascii_is_upper(words), pc.ascii_is_alpha(words))).as_py():
         return False
     names = [name for name in layout.names if name.isupper()]
-    return not any(pc.any(pc.match_like(words, name)).as_py() for name in names)
+    doubtful = seqtok.Texts.of([*names, *map(str.upper, totals.WORDS)])
+    return not pc.any(pc.is_in(words, as_strings(doubtful))).as_py()
 
 
 def _is_a_record(row: Row, layout: Layout, index: int, free_text: bool) -> bool:
@@ -185,5 +186,4 @@ def _is_a_record(row: Row, layout: Layout, index: int, free_text: bool) -> bool:
     label, cell = cells[layout.ids or 0], cells[layout.sequences]
     if free_text:
         return True
-    is_total = label.lower() in _TOTALS and (cell.istitle() or not cell[:1].isalpha())
-    return not is_total and bool(cell or layout.ids is None or label)
+    return not totals.is_total(cells, layout) and bool(cell or layout.ids is None or label)

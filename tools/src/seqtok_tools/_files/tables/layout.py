@@ -17,7 +17,9 @@ DELIMITERS = "\t,;"
 Row = list[str]
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?%?")
-_UNIT = re.compile(r"|aa|nt|bp|[(\[].*[)\]]")
+_UNIT_WORDS = "amino ?acids?|residues?|bases|base pairs|nucleotides?|letters|text|string"
+# The words are not in upper case, as a peptide would be.
+_UNIT = re.compile(rf"|aa|nt|bp|(?!.[A-Z])(?i:{_UNIT_WORDS})|[(\[].*[)\]]")
 _STANDARD = re.compile(r"[ACDEFGHIKLMNPQRSTVWY*\s-]+|[ACGU\s]+", re.I)
 
 
@@ -28,6 +30,8 @@ class Layout(NamedTuple):
     ids: int | None
     above: int
     """How many rows stand above the data: titles, the header, and a row of units."""
+    is_upper: bool
+    """Whether most of the opening sequences are in upper case."""
     units: Row | None = None
 
     @property
@@ -69,12 +73,13 @@ def layout_of(rows: list[Row], wanted: str | None, free_text: bool) -> Layout:
     names, below = rows[top], rows[top + 1 :]
     columns = [[row[i] for row in below or [names] if i < len(row)] for i in range(len(names))]
     chosen = sequence_column(names, columns, wanted, free_text)
+    is_upper = 2 * sum(map(str.isupper, columns[chosen])) >= len(columns[chosen])
     if wanted is None and not free_text and _is_data(names, columns, chosen):
-        return Layout([""] * len(names), chosen, 0 if chosen else None, top)
+        return Layout([""] * len(names), chosen, 0 if chosen else None, top, is_upper)
     ids = id_column(names, chosen)
     if below and not free_text and _gives_units(below, chosen, ids):
-        return Layout(names, chosen, ids, top + 2, below[0])
-    return Layout(names, chosen, ids, top + 1)
+        return Layout(names, chosen, ids, top + 2, is_upper, below[0])
+    return Layout(names, chosen, ids, top + 1, is_upper)
 
 
 def _top_row(rows: list[Row], wanted: str | None) -> int:
@@ -119,11 +124,15 @@ def _is_standard(cell: str) -> bool:
 def _is_data(top: Row, columns: list[list[str]], chosen: int) -> bool:
     """Whether a table's top row is a record, and not a header. An error if there is no telling."""
     cell = top[chosen]
-    if names_sequences(cell) or any(map(names_ids, top)) or not could_be_sequence(cell):
+    if any(map(names_ids, top)) or not could_be_sequence(cell):
         return False
     if _is_plainly_a_sequence(cell):
         return True
     others = [(top[i], cells) for i, cells in enumerate(columns) if i != chosen and any(cells)]
+    if names_sequences(cell):
+        if cell.isupper() and _is_standard(cell) and _are_values(others):  # such as PEPTIDE
+            raise _header_or_sequence(cell)
+        return False
     over_numbers = [name for name, cells in others if name and _are_numbers(cells)]
     if not all(map(_NUMBER.fullmatch, over_numbers)):
         return False
@@ -133,8 +142,23 @@ def _is_data(top: Row, columns: list[list[str]], chosen: int) -> bool:
     stands_out = not cell.isupper() and all(below == below.upper() for below in columns[chosen])
     if stands_out and not _is_standard(cell):
         return False
+    raise _header_or_sequence(cell)
+
+
+def _header_or_sequence(cell: str) -> FileError:
     shown = repr(cell[:80])
-    raise FileError(f"{shown} could be a header or a sequence. Add a header, or pass column=.")
+    return FileError(f"{shown} could be a header or a sequence. Add a header, or pass column=.")
+
+
+def _are_values(tops: list[tuple[str, list[str]]]) -> bool:
+    """Whether each top cell is like the cells under it, and one has a digit, as few names do."""
+
+    def is_alike(top: str, cells: list[str]) -> bool:
+        is_number = _NUMBER.fullmatch(top) and _are_numbers(cells)
+        return bool(is_number) or _shape(top) in map(_shape, cells)
+
+    has_digit = any(re.search(r"\d", top) for top, _ in tops)
+    return has_digit and all(is_alike(top, cells) for top, cells in tops)
 
 
 def _are_numbers(cells: list[str]) -> bool:
