@@ -12,6 +12,7 @@ import seqtok
 
 from .._tokenizers import as_tokenizer
 from .arrays import Array
+from .padding import attended, pads_with_residue
 from .randomness import Stream
 from .rows import bare_rows
 
@@ -81,6 +82,9 @@ class MaskingCollator:
             "pad_to_multiple_of": pad_to_multiple_of,
             "return_tensors": "np",
         }
+        self._pads_with_residue = pads_with_residue(spec)
+        if self._pads_with_residue:
+            self._options["return_attention_mask"] = True
 
     def set_epoch(self, epoch: int) -> None:
         """Restart the draws from this epoch's own seed, as a resumed run needs. It is optional."""
@@ -96,16 +100,19 @@ class MaskingCollator:
         items = [items] if isinstance(items, str) else list(items)
         rows = bare_rows(self._tok.spec, items)
         batch = self._tok(items, **options) if rows is None else self._tok.collate(rows, **options)
-        batch["labels"] = self._mask(batch["input_ids"], rng)
+        attends = batch["attention_mask"] if self._pads_with_residue else None
+        batch["labels"] = self._mask(batch["input_ids"], attends, rng)
         return seqtok.Batch({key: torch.from_numpy(value) for key, value in batch.items()})
 
-    def _mask(self, ids: Array, rng: np.random.Generator) -> Array:
+    def _mask(self, ids: Array, attends: Array | None, rng: np.random.Generator) -> Array:
         """Mask ``ids`` in place, and give the labels."""
         flat = ids.reshape(-1)
         # One 16-bit draw decides both whether a position is chosen and what then happens to it.
         draws = rng.bit_generator.random_raw(-(-flat.size // 4)).view(np.uint16)[: flat.size]
         chosen = (draws < self._threshold).nonzero()[0]
         chosen = chosen[self._maskable[flat[chosen]]]
+        if attends is not None:
+            chosen = chosen[attended(attends, ids.shape).ravel()[chosen]]
         fates = draws[chosen]
         if self._span > 1:
             back = np.arange(self._span)

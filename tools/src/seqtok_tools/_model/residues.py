@@ -10,15 +10,21 @@ import seqtok
 
 from .._tokenizers import as_tokenizer
 from .arrays import Array, as_parts, at_least_single, in_type_of, is_tensor, joined, like
+from .padding import attended, refuse_doubtful_ends
 
 
-def _widths(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> Array:
+def _widths(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, attention_mask: Any) -> Array:
     ids = np.asarray(input_ids.cpu() if is_tensor(input_ids) else input_ids)
     if ids.ndim != 2 or not hasattr(hidden, "shape"):
         raise seqtok.InvalidInputError("input_ids and hidden must be arrays with a row a sequence.")
     as_parts(hidden, ids.shape, "hidden")
     is_residue = tok.residue_mask(ids)
-    return is_residue.view(np.uint8) if tok.spec.k == 1 else tok.spec.widths.take(ids)
+    widths: Array = is_residue.view(np.uint8) if tok.spec.k == 1 else tok.spec.widths.take(ids)
+    if attention_mask is None:
+        refuse_doubtful_ends(tok.spec, ids)
+    else:
+        widths *= attended(attention_mask, ids.shape)
+    return widths
 
 
 def expand(spec: seqtok.Spec, rows: Any, widths: Array) -> Any:
@@ -60,13 +66,16 @@ def _extents(widths: Array) -> zip[tuple[int, int, int]]:
     return zip(starts.tolist(), ends.tolist(), counts.tolist(), strict=True)
 
 
-def per_residue(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> list[Any]:
+def per_residue(
+    tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, *, attention_mask: Any = None
+) -> list[Any]:
     """For each sequence, the rows of ``hidden`` that stand for its residues, one a residue.
 
     Where a sequence's residues are consecutive tokens, the result is a view of ``hidden``.
+    Positions that ``attention_mask`` hides give no row. A model that pads with a residue needs it.
     """
     tok = tok if hasattr(tok, "spec") else as_tokenizer(tok)
-    spec, widths = tok.spec, _widths(tok, input_ids, hidden)
+    spec, widths = tok.spec, _widths(tok, input_ids, hidden, attention_mask)
     return [
         row[start:end]
         if spec.k == 1 and end - start == count
@@ -75,14 +84,16 @@ def per_residue(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> list[Any]
     ]
 
 
-def mean_pool(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> Any:
+def mean_pool(
+    tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, *, attention_mask: Any = None
+) -> Any:
     """The mean of each sequence's `per_residue` rows, or zeros. No other row is read."""
     tok = tok if hasattr(tok, "spec") else as_tokenizer(tok)
     spec = tok.spec
     if spec.k == 1 and is_tensor(hidden) and hidden.is_floating_point() and hidden.numel():
         import torch
 
-        widths = _widths(tok, input_ids, hidden)
+        widths = _widths(tok, input_ids, hidden, attention_mask)
         tokens = widths.view(bool).ravel().nonzero()[0]
         firsts = tokens.searchsorted(np.arange(0, widths.size, widths.shape[1]))
         table = hidden.reshape(widths.size, -1)
@@ -94,6 +105,6 @@ def mean_pool(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any) -> Any:
         counts = np.diff(firsts, append=len(tokens)).clip(1)
         means = sums / like(counts[:, None], hidden)
         return in_type_of(means, hidden).reshape(len(hidden), *hidden.shape[2:])
-    rows = map(at_least_single, per_residue(tok, input_ids, hidden))
+    rows = map(at_least_single, per_residue(tok, input_ids, hidden, attention_mask=attention_mask))
     means = [row.sum(0)[None] / max(len(row), 1) for row in rows]
     return in_type_of(joined(means), hidden) if means else hidden.sum(1)

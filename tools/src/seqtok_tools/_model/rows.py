@@ -10,6 +10,7 @@ import numpy as np
 from seqtok import InvalidInputError, Ragged, Spec
 
 from .arrays import Array
+from .padding import attended, pads_with_residue
 
 
 def bare_rows(spec: Spec, items: Sequence[Any]) -> Ragged | None:
@@ -17,6 +18,8 @@ def bare_rows(spec: Spec, items: Sequence[Any]) -> Ragged | None:
     given = _ids_of(items)
     if given is None:
         return None
+    if pads_with_residue(spec) and all(map(_has_mask, items)):
+        given = _under_masks(given, items)
     rows = _without_padding(spec, given)
     if not len(rows.ids):
         return rows
@@ -51,6 +54,17 @@ def _ids_of(items: Sequence[Any]) -> Ragged | None:
 def _holds_ids(item: Any) -> bool:
     is_row = isinstance(item, (list, tuple)) or hasattr(item, "ndim")
     return is_row and not isinstance(item, str) and np.asarray(item[:1]).dtype.kind in "iu"
+
+
+def _has_mask(item: Any) -> bool:
+    return isinstance(item, Mapping) and "attention_mask" in item
+
+
+def _under_masks(rows: Ragged, items: Sequence[Any]) -> Ragged:
+    """The ids that the items' own attention masks show."""
+    masks = [np.ravel(item["attention_mask"]) for item in items]
+    real = np.concatenate([attended(m, row.shape) for m, row in zip(masks, rows, strict=True)])
+    return Ragged.from_lengths(rows.ids[real], rows.with_ids(real).sums())
 
 
 def _without_padding(spec: Spec, rows: Ragged) -> Ragged:

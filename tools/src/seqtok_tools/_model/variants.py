@@ -36,6 +36,7 @@ class _WildType:
         if len(rows) != 1:
             raise InvalidInputError("The wild type must be one sequence.")
         self.ids = rows.ids
+        spec.widths_of(self.ids)  # which refuses a token that leaves the numbering unknown
         self.homes: list[list[tuple[int, int]]] = []  # (token, place in it) for each residue
         self.letters: list[str] = []
         special, run = set(spec.special_tokens), 0
@@ -116,6 +117,29 @@ def _misfit(wild: _WildType, every: list[_Substitution], bad: _Substitution, fir
     )
 
 
+def _encoded_afresh(
+    tok: seqtok.Tokenizer, wild: Array, count: int, changed: dict[tuple[int, int], str]
+) -> seqtok.Ragged:
+    """The mutants' rows, where a new letter can change how its neighbours are cut."""
+    texts = [tok.decode(wild, skip_special_tokens=True)] * count
+    for (variant, at), letter in changed.items():
+        if not letter.isalpha():
+            raise InvalidInputError(f"{tok.spec.name} has no residue {letter!r}.", index=variant)
+        texts[variant] = texts[variant][:at] + letter + texts[variant][at + 1 :]
+    return tok.encode_flat(texts, add_special_tokens=False, verbose=False)
+
+
+def _edits_between(
+    wild: _WildType, mutants: seqtok.Ragged, changed: dict[tuple[int, int], str]
+) -> tuple[dict[tuple[int, int], int], list[int]]:
+    """The new id of each (variant, token), and the variants that are cut in other places."""
+    widths = wild.spec.widths
+    cuts = widths[wild.ids]
+    moved = {i for i, row in enumerate(mutants) if not np.array_equal(widths[row], cuts)}
+    places = ((i, token) for i, at in changed if i not in moved for token, _ in wild.homes[at])
+    return {(i, token): int(mutants[i][token]) for i, token in places}, sorted(moved)
+
+
 def _check_logits(spec: seqtok.Spec, shape: tuple[int, ...]) -> None:
     """A model's head may be padded, up to the next multiple of 128, but is no wider."""
     least = len(spec.tokens) - spec.spare
@@ -160,11 +184,13 @@ class Variants:
     def __init__(
         self, tok: seqtok.Tokenizer, wild_type: Any, names: list[str], first: int, **options: Any
     ) -> None:
+        if "pad_to_multiple_of" in tok.spec.options:  # scores count columns from the left
+            options |= {"padding": True, "padding_side": "right"}
         self.names, self._tok, self._options = names, tok, options
         wild, substitutions = _WildType(tok, wild_type), _parse(names)
         self._wild, own = wild.ids, wild.ids.tolist()
         edits: dict[tuple[int, int], int] = {}  # (variant, token) to its new id
-        changed = set()
+        changed: dict[tuple[int, int], str] = {}  # (variant, residue) to its new letter
         for substitution in substitutions:
             variant, old, number, new = substitution
             at, problem = number - first, None
@@ -173,8 +199,8 @@ class Variants:
             elif (variant, at) in changed:
                 problem = f"position {number} is changed twice."
             else:
-                changed.add((variant, at))
-                for token, place in wild.homes[at]:
+                changed[variant, at] = new
+                for token, place in () if tok.spec.has_subwords else wild.homes[at]:
                     i = wild.rewritten(edits.get((variant, token), own[token]), place, new)
                     if i is None:
                         problem = f"{tok.spec.name} has no token with {new!r} there."
@@ -182,6 +208,10 @@ class Variants:
                     edits[variant, token] = i
             if problem:
                 raise InvalidInputError(f"{names[variant]!r}: {problem}", index=variant)
+        self._afresh, self._moved = None, list[int]()
+        if tok.spec.has_subwords:
+            self._afresh = _encoded_afresh(tok, wild.ids, len(names), changed)
+            edits, self._moved = _edits_between(wild, self._afresh, changed)
         self._variant, self._token = np.array(list(edits), np.int64).reshape(-1, 2).T
         self._old, self._new = wild.ids[self._token], np.array(list(edits.values()), np.int64)
 
@@ -195,6 +225,8 @@ class Variants:
 
     @cached_property
     def batch(self) -> Any:
+        if self._afresh is not None:
+            return self._tok.collate(self._afresh, padding=True, **self._options)
         return self._copies(len(self), self._variant, self._token, self._new)
 
     @cached_property
@@ -213,6 +245,10 @@ class Variants:
         spec, rows = self._tok.spec, self._masked_rows
         if "mask" not in spec.specials and not spec.masks:
             raise seqtok.OptionError(f"{spec.name} has no mask token. Score `batch`.")
+        if self._moved:
+            index = self._moved[0]
+            problem = "moves a boundary between tokens, so no mask can score it. Score `batch`."
+            raise InvalidInputError(f"{self.names[index]!r} {problem}", index=index)
         masks = masked_ids(spec)[self._old]
         return self._copies(rows.max(initial=-1) + 1, rows, self._token, masks)
 
@@ -247,6 +283,11 @@ def variants(
     """Check substitutions against a wild type whose first residue has the number ``first``."""
     if not tok.spec.is_sequence:
         raise seqtok.OptionError(f"{tok.spec.name} has no residues to substitute.")
+    if tok.spec.options.get("trim") and tok.spec.options.get("trim_side") == "left":
+        raise seqtok.OptionError(
+            "Trimming the wild type's start would move its positions. "
+            "Get the tokenizer without trim=True, or with trim_side='right'."
+        )
     if return_tensors not in ("pt", "np"):
         raise seqtok.OptionError("return_tensors must be 'pt' or 'np'.")
     tok = as_tokenizer(tok)

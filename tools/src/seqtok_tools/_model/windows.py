@@ -12,6 +12,7 @@ from seqtok import Ragged
 
 from .._tokenizers import as_tokenizer
 from .arrays import Array, as_parts, joined, slices
+from .padding import can_pad
 from .residues import expand
 
 
@@ -64,7 +65,7 @@ class Windows:
         self.batch = tok.collate(
             rows,
             pieces=layout,
-            padding=tok.pad_token is not None,
+            padding=can_pad(spec),
             return_special_tokens_mask=True,
             verbose=False,
             **options,
@@ -100,7 +101,7 @@ class Windows:
         if self._one_to_one:
             return sequences
         return [
-            expand(spec, rows, spec.widths[ids])
+            expand(spec, rows, spec.widths_of(ids))
             for rows, ids in zip(sequences, self._rows, strict=True)
         ]
 
