@@ -113,7 +113,7 @@ class ByteEncoder(seqtok.Encoder):
         return bytes(ids).translate(None, b"\0\1" * skip_special_tokens).decode("utf-8", "replace")
 
     def backend(self) -> Any:
-        from tokenizers import Regex, Tokenizer, decoders, models, normalizers
+        from tokenizers import Regex, Tokenizer, decoders, models, normalizers, processors
 
         backend = Tokenizer(models.BPE(dict(self.spec.vocab), [], byte_fallback=True))
         outside_tags = r"\G(?:\|[^|]*\||[^{0}])*+\K[{0}]".format
@@ -123,4 +123,9 @@ class ByteEncoder(seqtok.Encoder):
         )
         backend.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
         backend.add_special_tokens(list(self.spec.tokens[:2]))
+        if self.spec.single.size:
+            used = [(self.spec.tokens[i], i) for i in (0, 1)]
+            backend.post_processor = processors.TemplateProcessing(
+                self.spec.template, special_tokens=used
+            )
         return backend

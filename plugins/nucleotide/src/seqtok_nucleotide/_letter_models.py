@@ -41,8 +41,8 @@ class ComplementMethods:
     @property
     def complement_map(self) -> dict[int, int]:
         """The id of each token's complement, which Caduceus takes in its configuration."""
-        vocab, pairs = self.spec.vocab, dict(zip("ACGT", "TGCA", strict=True))
-        return {i: vocab[pairs.get(token, token)] for token, i in vocab.items()}
+        vocab, pairs = self.spec.vocab, dict(zip("ACGTacgt", "TGCAtgca", strict=True))
+        return {i: vocab.get(pairs.get(token, token), i) for token, i in vocab.items()}
 
 
 @seqtok.hookimpl

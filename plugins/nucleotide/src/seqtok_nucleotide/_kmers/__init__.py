@@ -12,6 +12,9 @@ import seqtok
 def seqtok_options(spec: seqtok.Spec, options: Mapping[str, Any]) -> dict[str, Any]:
     from .vocabulary import has_single_bases
 
+    side = options.get("trim_side", "right")
+    if "trim_side" in spec.options and side not in ("left", "right"):
+        raise seqtok.OptionError(f"trim_side must be 'left' or 'right', not {side!r}.")
     return {} if has_single_bases(spec) else {"trim": seqtok.flag(options, "trim", False)}
 
 

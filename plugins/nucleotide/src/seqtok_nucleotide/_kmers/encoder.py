@@ -25,8 +25,12 @@ _SKIMMED = 1 << 16
 
 
 class _Frames(NamedTuple):
-    """Stretches of codes: ``counts`` k-mers from ``starts``, then single tokens up to ``ends``."""
+    """Stretches of codes: ``counts`` k-mers from ``starts``, then single tokens up to ``ends``.
 
+    A stretch begins at its ``origins``, which is before ``starts`` if bases were trimmed there.
+    """
+
+    origins: Array
     starts: Array
     counts: Array
     singles: Array
@@ -43,6 +47,7 @@ class KmerEncoder(seqtok.Encoder):
         super().__init__(spec)
         self._kmers, self._has_singles = Kmers(spec), has_single_bases(spec)
         self._step, self._unk = 1 if spec.overlapping else spec.k, spec.id_of("unk")
+        self._trims_left = spec.options.get("trim_side") == "left" and not spec.overlapping
         bases = self._kmers.bases
         singles = [
             t for t in spec.tokens if len(t) == 1 and t not in bases and t not in spec.structural
@@ -115,10 +120,10 @@ class KmerEncoder(seqtok.Encoder):
     def _cut(self, batch: Sequence[str], letters: Ragged) -> Ragged:
         codes, k, step = letters.ids, self.spec.k, self._step
         highest = letters.highest()
-        starts, counts, singles, ends = self._frames(batch, letters, highest)
+        origins, starts, counts, singles, ends = self._frames(batch, letters, highest)
         unknown = None if self._has_singles or highest < _OTHER_CODE else self._unk
         if len(starts) == 1:
-            ids = self._kmers.ids_along(codes[: singles[0]], step, unknown)
+            ids = self._kmers.ids_along(codes[starts[0] : singles[0]], step, unknown)
             rows = Ragged(ids, [0, counts[0]])
         elif step == 1:
             rows = Ragged.gather(self._kmers.ids_along(codes, 1, unknown), starts, counts)
@@ -129,9 +134,9 @@ class KmerEncoder(seqtok.Encoder):
         if np.count_nonzero(ends - singles):
             rest = Ragged.gather(codes, singles, ends - singles)
             rows = Ragged.side_by_side([rows, rest.with_ids(look_up(self._single_ids, rest.ids))])
-        if len(rows) == len(letters) and np.array_equal(starts, letters.starts):
+        if len(rows) == len(letters) and np.array_equal(origins, letters.starts):
             return rows
-        return Ragged(rows.ids, rows.offsets[starts.searchsorted(letters.offsets)])
+        return Ragged(rows.ids, rows.offsets[origins.searchsorted(letters.offsets)])
 
     def _stretches(self, letters: Ragged, highest: int) -> tuple[Array, Array, Array]:
         """Each row, cut after every run of codes outside frames: starts, those runs, and ends."""
@@ -148,14 +153,17 @@ class KmerEncoder(seqtok.Encoder):
 
     def _frames(self, batch: Sequence[str], letters: Ragged, highest: int) -> _Frames:
         k, step = self.spec.k, self._step
-        starts, stops, ends = self._stretches(letters, highest)
+        origins, stops, ends = self._stretches(letters, highest)
+        starts, trim = origins, self.spec.options.get("trim")
+        if trim and self._trims_left:
+            starts = origins + _opens_row(letters, origins, stops) * ((stops - origins) % k)
         counts = np.maximum(stops - starts - (k - step), 0) // step
         singles = starts + counts * step
         if k > step:
             singles += (counts > 0) * (k - step)
         if not self._has_singles:
             left_over = singles < stops
-            if self.spec.options.get("trim") and left_over.any():
+            if trim and not self._trims_left and left_over.any():
                 left_over &= ~np.isin(stops, letters.offsets)
             if np.count_nonzero(left_over):
                 at = left_over.argmax()
@@ -164,14 +172,15 @@ class KmerEncoder(seqtok.Encoder):
         if self.spec.overlapping and np.count_nonzero(singles < ends):
             is_cut = letters.ids.take(singles, mode="clip") == self._cut_code
             singles = singles + (is_cut & (singles < ends))
-        return _Frames(starts, counts, singles, ends)
+        return _Frames(origins, starts, counts, singles, ends)
 
     def _left_over(self, batch: Sequence[str], letters: Ragged, at: int, count: int) -> Exception:
         noun = "codon" if self.spec.k == 3 and not self.spec.overlapping else f"{self.spec.k}-mer"
         index = int(letters.row_of(at))
+        side = "start" if self._trims_left else "end"
         return seqtok.InvalidInputError(
             f"{count} left-over base{'s' * int(count > 1)} cannot make a whole {noun}. "
-            "Check the sequence, or pass trim=True to drop those at its end.",
+            f"Check the sequence, or pass trim=True to drop those at its {side}.",
             index=index,
             position=self._place_in(batch[index], int(at - letters.offsets[index])) + 1,
         )
@@ -189,7 +198,7 @@ class KmerEncoder(seqtok.Encoder):
     def spans(self, batch: Sequence[str]) -> tuple[Array, Array]:
         batch = self.texts(batch)
         letters = self._letters(batch)
-        starts, counts, singles, ends = self._frames(batch, letters, letters.highest())
+        _, starts, counts, singles, ends = self._frames(batch, letters, letters.highest())
         kmers, rest = _series(starts, counts, self._step), _series(singles, ends - singles, 1)
         first = Ragged.side_by_side([kmers, rest]).ids
         last = Ragged.side_by_side([kmers.with_ids(kmers.ids + self.spec.k - 1), rest]).ids
@@ -206,6 +215,15 @@ class KmerEncoder(seqtok.Encoder):
             Regex(f"{base}{{{self.spec.k}}}|."), "isolated"
         )
         return backend
+
+
+def _opens_row(letters: Ragged, starts: Array, stops: Array) -> Array:
+    """Whether each stretch holds the first bases of its row."""
+    filled = (starts < stops).nonzero()[0]
+    rows = letters.offsets.searchsorted(starts[filled], "right")
+    opens = np.zeros(len(starts), bool)
+    opens[filled] = np.diff(rows, prepend=0) > 0
+    return opens
 
 
 def _series(firsts: Array, counts: Array, step: int) -> Ragged:
