@@ -1,4 +1,4 @@
-"""The four ESM layouts."""
+"""The ESM layouts."""
 
 from seqtok import Spec
 
@@ -33,5 +33,12 @@ def spec_of(name: str) -> Spec:
             separators=("|",),
             pair_template=None,
             max_length=2048,
+        )
+    if name == "esm3":
+        return spec_of("esmc").replace(
+            name=name,
+            aliases={"_": "<mask>"},
+            pair_hint="Join chains with '|'.",
+            max_length=None,
         )
     return _ESM2  # ESM-1b and ESM-1v share its layout
