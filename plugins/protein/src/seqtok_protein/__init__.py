@@ -1,4 +1,4 @@
-"""ProtBert, ProtT5, SaProt and ProGen2."""
+"""ProtBert, ProtT5, ProstT5, SaProt, ProGen2, ProGen3, AntiBERTy and AbLang2."""
 
 from ._structure import interleave
 

@@ -9,7 +9,7 @@ import seqtok
 
 _T5_LETTERS = "ALGVSREDTIPKFQNYMHWCXBOUZ"
 _T5_SPELLINGS = {f"\u2581{letter}": letter for letter in _T5_LETTERS}
-_SPECS = {
+SPECS = {
     "protbert": seqtok.Spec(
         name="protbert",
         tokens=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"LAGVESIKRDTPNQFYMHCWXUBZO"),
@@ -34,7 +34,7 @@ _SPECS = {
 
 @seqtok.hookimpl
 def seqtok_spec(name: str, options: Mapping[str, Any]) -> seqtok.Spec:
-    spec, replace = _SPECS[name], seqtok.flag(options, "replace_rare", False)
+    spec, replace = SPECS[name], seqtok.flag(options, "replace_rare", False)
     x = next(token for token in spec.tokens if spec.spell(token) == "X")
     aliases = dict.fromkeys("UZOB", x) if replace else {}
     return spec.replace(aliases=aliases, options={"replace_rare": replace})
