@@ -19,6 +19,7 @@ GROUPS = {
     **dict.fromkeys(("model", "readers"), "tools"),
     **dict.fromkeys(("calls", "bridge"), "interfaces"),
     "plugins": "plugins",
+    "subwords": "subwords",
 }
 _NUMPY_AVX512 = "X86_V4 AVX512_ICL AVX512_SPR"
 

@@ -6,6 +6,8 @@ goes from the same input to the same values. "hf" is the tokenizers library's fa
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module as load
@@ -184,6 +186,32 @@ def kmers(seq: str, step: int) -> Peers:
         ),
         "hf": lambda: np.array(hf.encode_batch_fast([cut])[0].ids, np.uint16),
     }
+
+
+def bpe(path: Path, seqs: list[str], parallel: bool) -> Peers:
+    """Upper-case DNA to ``(ids, offsets)`` by a tokenizer.json, without special tokens.
+
+    gigatoken takes the model only as byte-level BPE. It caches its input, so renew ``seqs``.
+    """
+    tk, awkward = load("tokenizers"), load("awkward")
+    hf, model = tk.Tokenizer.from_file(str(path)), json.loads(path.read_text("utf-8"))["model"]
+    tokens = sorted(model["vocab"], key=model["vocab"].get)
+    tokens += sorted(set(tk.pre_tokenizers.ByteLevel.alphabet()) - set(tokens))
+    merges = [tuple(m.split() if isinstance(m, str) else m) for m in model["merges"]]
+    rewritten = tk.Tokenizer(tk.models.BPE({token: i for i, token in enumerate(tokens)}, merges))
+    rewritten.pre_tokenizer = tk.pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    giga = load("gigatoken").Tokenizer.from_json(rewritten.to_str())
+
+    def by_gigatoken() -> tuple[Array, Array]:
+        rows = giga.encode_batch(seqs, parallel=parallel)
+        return np.asarray(awkward.flatten(rows)), np.asarray(rows.layout.offsets)
+
+    def by_hf() -> tuple[Array, Array]:
+        os.environ["TOKENIZERS_PARALLELISM"] = str(parallel).lower()
+        rows = [row.ids for row in hf.encode_batch_fast(seqs, add_special_tokens=False)]
+        return np.fromiter(chain.from_iterable(rows), np.uint16), np.cumsum([0, *map(len, rows)])
+
+    return {"gigatoken": by_gigatoken, "hf": by_hf}
 
 
 def fasta(path: str | Path) -> Peers:

@@ -11,7 +11,7 @@ import numpy as np
 from seqtok import Ragged
 
 
-def best(calls, seconds, prepare=None):
+def best(calls, seconds, prepare=None, clock=time.perf_counter):
     """Best seconds per call, over interleaved rounds. ``prepare`` runs untimed before each call."""
     loops, result = dict.fromkeys(calls, 1), dict.fromkeys(calls, float("inf"))
     rounds, deadline = 0, time.perf_counter() + seconds
@@ -19,7 +19,8 @@ def best(calls, seconds, prepare=None):
         for name, call in calls.items():
             if prepare:
                 prepare()
-            result[name] = min(result[name], timeit.timeit(call, number=loops[name]) / loops[name])
+            taken = timeit.timeit(call, timer=clock, number=loops[name])
+            result[name] = min(result[name], taken / loops[name])
             loops[name] = 1 if prepare else max(1, int(0.01 / result[name]))
         rounds += 1
     return result
@@ -39,7 +40,17 @@ def same(a, b):
 
 
 def row(
-    label, ours, rivals, *, agree=same, floor=None, output=None, per=1, prepare=None, seconds=1.5
+    label,
+    ours,
+    rivals,
+    *,
+    agree=same,
+    floor=None,
+    output=None,
+    per=1,
+    prepare=None,
+    seconds=1.5,
+    clock=time.perf_counter,
 ):
     """Prints one result as JSON.
 
@@ -57,9 +68,10 @@ def row(
         result["memory"] = tracemalloc.get_traced_memory()[1] / size
         tracemalloc.stop()
     raced = {name: call for name, call in rivals.items() if name != "hf"}
-    times = best({"seqtok": ours, **raced, **({"floor": floor} if floor else {})}, seconds, prepare)
+    calls = {"seqtok": ours, **raced, **({"floor": floor} if floor else {})}
+    times = best(calls, seconds, prepare, clock)
     if "hf" in rivals:
-        times |= best({"hf": rivals["hf"]}, min(seconds, 0.2), prepare)
+        times |= best({"hf": rivals["hf"]}, min(seconds, 0.2), prepare, clock)
     print(
         json.dumps(result | {"seconds": {name: t / per for name, t in times.items()}}), flush=True
     )
