@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import tokenizers
 from hypothesis import given
@@ -51,6 +52,7 @@ def test_examples(name, options, text, ids):
     tok = seqtok.get(name, **options)
     assert tok.encode(text) == tok.to_hf().encode(text) == ids
     assert tok([text, text]).input_ids == tok.encode_flat([text, text]).tolist() == [ids, ids]
+    assert tok(pa.array([text, text])).input_ids == [ids, ids]
 
 
 @pytest.mark.parametrize("name", ["antiberty", "ablang2", "progen3", "esm3"])

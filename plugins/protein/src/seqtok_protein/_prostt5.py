@@ -14,8 +14,8 @@ _PROTT5 = SPECS["prott5"]
 _STATES = {f"\u2581{state}": state for state in "algvsredtipkfqnymhwc"}
 _PREFIXES = {"3di": "<fold2AA>", "protein": "<AA2fold>"}
 _PREFIX = re.compile("|".join(_PREFIXES.values()), re.IGNORECASE)
-_NO_STATE = re.compile("[BOUXZbouxz]")
-_TOKEN_OR_NO_STATE = re.compile(rf"({seqtok.BRACKETED})|{_NO_STATE.pattern}")
+_PLAIN_STATES = bytes(byte if chr(byte).lower() in _STATES.values() else 0 for byte in range(256))
+_TOKEN_OR_NO_STATE = re.compile(rf"({seqtok.BRACKETED})|[BOUXZbouxz]")
 _UNKNOWN_LETTER = "J"  # which has no token
 _UPSTREAM = _PROTT5.replace(
     name="prostt5",
@@ -72,10 +72,14 @@ def _refuse_prefixes(texts: Sequence[str]) -> Sequence[str]:
 
 
 def _prepare_states(texts: Sequence[str]) -> Sequence[str]:
+    if isinstance(texts, seqtok.Texts):  # most batches need nothing
+        return texts.rewrite(_PLAIN_STATES, otherwise=lambda: _with_unknowns(texts))
+    return _with_unknowns(texts)
+
+
+def _with_unknowns(texts: Sequence[str]) -> list[str]:
     """A letter that is no state becomes unknown, where it would have read as an amino acid."""
     return [
         _TOKEN_OR_NO_STATE.sub(lambda found: found[1] or _UNKNOWN_LETTER, text)
-        if _NO_STATE.search(text)
-        else text
         for text in _refuse_prefixes(texts)
     ]
