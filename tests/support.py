@@ -60,7 +60,8 @@ def valid_input(name, size, rng):
         return "".join(parts)
     if name == "saprot":
         return "".join(rng.choice(AMINO_ACIDS) + rng.choice("pynw#") for _ in range(size))
-    size = {"calm": 3 * size, "dnabert-6": size + 6}.get(name, size * (5 if "nt-" in name else 1))
+    sizes = {"calm": 3 * size, "generator": 6 * size, "dnabert-6": size + 6}
+    size = sizes.get(name, size * (5 if "nt-" in name else 1))
     letters = AMINO_ACIDS if kind == "protein" else "ACGU" if kind == "rna" else "ACGT" * 5 + "N"
     return "".join(rng.choices(letters, k=size))
 

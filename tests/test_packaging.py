@@ -24,6 +24,7 @@ ALONE = {
     "magicbert": ("'magicbert', source=['Island']", "['island']", [2, 5, 3]),
     "text": ("'text', source='google-bert/bert-base-uncased'", "'hello'", [101, 7592, 102]),
     "protein": ("'protbert'", "'MK'", [2, 21, 12, 3]),
+    "subword": (f"'molformer', source='{ROOT}/tests/data/smiles.txt'", "'ClC'", [0, 15, 4, 1]),
     "nucleotide": ("'nt-v2'", "'ACGTAC'", [3, 728]),
 }
 

@@ -151,7 +151,10 @@ def test_two_claims_are_an_error_settled_by_name():
         seqtok.get("esm2", source=backend)
 
 
-@pytest.mark.parametrize("name", sorted(set(EVERY_MODEL) - {"hyenadna", "caduceus", "evo"}))
+ONLY_BY_NAME = {"hyenadna", "caduceus", "evo", "evo2", "nt-v3", "agro-nt", "gpn", "generator"}
+
+
+@pytest.mark.parametrize("name", sorted(set(EVERY_MODEL) - ONLY_BY_NAME))
 def test_a_bare_tokenizer_json_is_known_by_its_content(name, tmp_path):
     tokenizer(name).backend_tokenizer.save(str(tmp_path / "esm2.json"))
     assert seqtok.convert(tmp_path / "esm2.json").name == name

@@ -30,7 +30,7 @@ def test_it_is_a_fast_tokenizer_with_our_results(name):
         batch = hf([text, text], padding=True, return_tensors="pt")
         assert batch.keys() == wanted.keys()
         assert all(torch.equal(batch[key], wanted[key]) for key in wanted)
-        assert batch.tokens(1) == tok.tokenize(text, add_special_tokens=True)
+        assert batch.tokens(1) == tok.tokenize(text, add_special_tokens=True, padding=True)
         assert hf.batch_decode(batch["input_ids"], True) == tok.batch_decode(wanted.input_ids, True)
 
 

@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import tokenizers
 from transformers import AutoTokenizer
 
 import seqtok
@@ -48,12 +49,30 @@ def hub(tmp_path):
 import time, seqtok
 time.sleep = lambda seconds: None  # between the client's retries
 try:
-    print(seqtok.convert("lab/model").encode("CAT"))
+    print({}.encode("CAT"))
 except seqtok.SourceError as error:
     print(error)
 """
-    yield statuses, lambda **more: python(code, env=environment | more)
+
+    def load(call='seqtok.convert("lab/model")', **more):
+        return python(code.format(call), env=environment | more)
+
+    yield statuses, load
     server.shutdown()
+
+
+def test_a_model_with_no_vocabulary_of_its_own_fetches_it(hub, tmp_path):
+    _, load = hub
+    merges = [("A", "T"), ("G", "AT"), ("GAT", "T"), ("GATT", "A"), ("C", "A")]
+    known = {0: "[UNK]", 5: "A", 6: "C", 7: "G", 8: "T", 9: "AT", 10: "GAT", 11: "GATT"}
+    known |= {12: "CA", 260: "GATTA"}  # the ids by which DNABERT-2's vocabulary is known
+    vocab = {known.get(i, f"[{i}]"): i for i in range(4096)}
+    backend = tokenizers.Tokenizer(tokenizers.models.BPE(vocab, merges, unk_token="[UNK]"))
+    (tmp_path / "served/tokenizer_config.json").unlink()
+    backend.save(str(tmp_path / "served/tokenizer.json"))
+    call = 'seqtok.get("dnabert-2")'
+    assert "Pass source= the tokenizer.json of zhihan1996/" in load(call, HF_HUB_OFFLINE="1")
+    assert load(call) == load(call, HF_HUB_OFFLINE="1") == "[6, 9]"
 
 
 def test_a_failing_hub_is_not_a_missing_file(hub):

@@ -153,13 +153,10 @@ def test_a_mistyped_file_name_is_not_trained_on():
         seqtok_text.train(["wiki.trian.txt"])
 
 
-@pytest.mark.parametrize(
-    ("name", "text"), [("a.fq", "@r\nACGT\n+\n;;;;\n"), ("a.csv", "id,seq\na,ACGT\n")]
-)
-def test_other_sequence_files_are_not_trained_on_as_prose(tmp_path, name, text):
-    (tmp_path / name).write_text(text)
-    with pytest.raises(seqtok.InvalidInputError, match="FASTQ or a table"):
-        seqtok_text.train(tmp_path / name)
+def test_a_table_of_prose_is_not_trained_on_as_proteins(tmp_path):
+    (tmp_path / "a.csv").write_text("id,sequence\na,hello there\nb,all is well\n")
+    with pytest.raises(seqtok.InvalidInputError, match="not of sequences"):
+        seqtok_text.train(tmp_path / "a.csv")
 
 
 def test_tokens_empty_batches_and_random_crops():

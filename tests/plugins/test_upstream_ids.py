@@ -60,4 +60,5 @@ def test_conformance(name):
 
 
 def test_every_installed_name_is_covered():
-    assert set(seqtok.available()) == {*EVERY_MODEL, "esm", "esm1b", "esm1v"}
+    tested_apart = {"dnabert-2", "gena-lm", "protgpt2", "molformer"}
+    assert set(seqtok.available()) == {*EVERY_MODEL, "esm", "esm1b", "esm1v", *tested_apart}

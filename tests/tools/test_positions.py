@@ -90,13 +90,14 @@ def test_stitching_the_windows_own_ids_gives_the_whole(name):
         sizes = sizes[:1] * len(sizes) if tok.spec.aligned else sizes
         seqs = [valid_input(name, n, random.Random(rng.random())) for n in sizes]
         windows = st.windows(tok, seqs, size, overlap % (size - 3), return_tensors="np")
-        whole = tok(seqs, padding=True, return_tensors="np").input_ids
+        padded = tok(seqs, padding=True, return_tensors="np", return_attention_mask=True)
+        whole, mask = padded.input_ids, padded.attention_mask
         ids = windows.batch.input_ids
         stitched = windows.stitch([part.input_ids for part in windows.batches(2)])
         assert [rows.tolist() for rows in stitched] == [
-            rows.tolist() for rows in st.per_residue(tok, whole, whole)
+            rows.tolist() for rows in st.per_residue(tok, whole, whole, attention_mask=mask)
         ]
-        assert ids.shape[1] <= size
+        assert ids.shape[1] <= max(size, tok.spec.options.get("pad_to_multiple_of", 0))
         assert whole.shape[1] > size or ids.tolist() == whole.tolist()
 
     check()

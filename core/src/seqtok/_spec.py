@@ -11,7 +11,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from ._errors import OptionError
+from ._errors import InvalidInputError, OptionError
 from ._kinds import KINDS, Kind, Residues
 from ._template import Template
 
@@ -44,6 +44,7 @@ class Spec:
     markers: Sequence[str] = ()
     bracketed_specials: bool = True
     masks: Mapping[str, str] = field(default_factory=dict)
+    unsized: Sequence[str] = ()
     spare: int = 0
     added: int = 0
 
@@ -75,12 +76,20 @@ class Spec:
         if isinstance(self.plugins, str):
             raise OptionError(f"plugins must be a list of names, such as [{self.plugins!r}].")
         object.__setattr__(self, "plugins", tuple(dict.fromkeys(self.plugins)))
-        for name in ("tokens", "extra_specials", "separators", "markers"):
+        for name in ("tokens", "extra_specials", "separators", "markers", "unsized"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
         for name in ("specials", "masks", "aliases", "spellings", "options"):
             object.__setattr__(self, name, MappingProxyType(dict(getattr(self, name))))
         self._check_settings()
         self._check_tokens()
+        if self.pipeline and self.k == 1 and self.residues:
+            object.__setattr__(self, "k", self._longest_subword())
+
+    def _longest_subword(self) -> int:
+        """The most residues that a token spells with letters that are tokens themselves."""
+        spelt = [self.spell(token) for token in self.tokens if token not in self.structural]
+        letters = "".join(text for text in spelt if len(text) == 1 and self.family_of(text))
+        return max((len(text) for text in spelt if not text.strip(letters)), default=1) or 1
 
     def _check_settings(self) -> None:
         for name, choices in _CHOICES.items():
@@ -102,7 +111,13 @@ class Spec:
         if unknown := set(self.specials) - set(ROLES):
             raise ValueError(f"{unknown.pop()!r} is not one of the special roles {ROLES}")
         named = (*self.specials.values(), *self.extra_specials, *self.dividers, *self.spellings)
-        for token in (*named, *self.aliases.values(), *self.masks, *self.masks.values()):
+        for token in (
+            *named,
+            *self.aliases.values(),
+            *self.masks,
+            *self.masks.values(),
+            *self.unsized,
+        ):
             if token not in self.vocab:
                 raise ValueError(f"the token {token!r} is not in the vocabulary")
         _ = self.single, self.pair  # a bad template fails here, not at first use
@@ -126,6 +141,11 @@ class Spec:
     def is_sequence(self) -> bool:
         """Whether input is a string of residues, rather than names or free text."""
         return self.kind not in ("names", "text")
+
+    @cached_property
+    def has_subwords(self) -> bool:
+        """Whether a pipeline cuts its residues into tokens, whose lengths depend on the text."""
+        return bool(self.pipeline and self.residues) and self.k > 1 and not self.overlapping
 
     @cached_property
     def residues(self) -> tuple[Residues, ...]:
@@ -173,14 +193,27 @@ class Spec:
         """How many residues each id stands for: 0 for specials, markers and separators."""
         import numpy as np
 
-        widths = np.array([min(len(self.spell(t)), self.k) for t in self.tokens], np.uint8)
+        lengths = [min(len(self.spell(token)), self.k) for token in self.tokens]
+        widths = np.array(lengths, np.min_scalar_type(self.k))
         widths[[self.vocab[t] for t in self.structural]] = 0
         narrowest = widths[widths > 0].min(initial=self.k)
-        for role, width in (("unk", narrowest), ("mask", self.k)):
+        for role, width in (("unk", narrowest), ("mask", 1 if self.has_subwords else self.k)):
             if self.has_own(role):
                 widths[self.vocab[self.specials[role]]] = width
         widths.flags.writeable = False
         return widths
+
+    def widths_of(self, ids: NDArray[Any]) -> NDArray[Any]:
+        """`widths` for these ids. An error for a token whose id does not tell its width."""
+        masks = [self.specials["mask"]] if self.has_subwords and self.has_own("mask") else []
+        for token in (*self.unsized, *masks):
+            if len(rows := (ids == self.vocab[token]).nonzero()[0]):
+                raise InvalidInputError(
+                    f"{token!r} stands for a number of residues that its id does not tell. "
+                    "Place the tokens by their offsets: pass return_offsets_mapping=True.",
+                    index=int(rows[0]) if ids.ndim > 1 else None,
+                )
+        return self.widths.take(ids)
 
     def has_own(self, role: str) -> bool:
         """Whether a token has this role and no other. Some text models share one among several."""

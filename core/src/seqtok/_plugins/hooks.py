@@ -28,6 +28,8 @@ class NeedsSource(NamedTuple):
 
     takes: str
     """What ``source=`` may be, to end the sentence "Pass source= ..."."""
+    default: str | None = None
+    """The source to use if the user gives none, such as a hub id."""
 
 
 @hookspec

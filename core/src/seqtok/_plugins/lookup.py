@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._errors import OptionError
+from .._errors import OptionError, SourceError
 from .._spec import Spec
 from .._tokenizer import Tokenizer
 from .building import Stack
@@ -35,9 +35,15 @@ def get(
 
         return _finish(*convert_as(owner, source, _own(options)), plugins, options)
     spec = owner.describe(_own(options))
-    if not isinstance(spec, Spec):
-        raise OptionError(f"{name} has no built-in vocabulary. Pass source= {spec.takes}.")
-    return _finish(owned(spec, owner), owner, plugins, options)
+    if isinstance(spec, Spec):
+        return _finish(owned(spec, owner), owner, plugins, options)
+    remedy = f"{name} has no built-in vocabulary. Pass source= {spec.takes}."
+    if spec.default is None:
+        raise OptionError(remedy)
+    try:
+        return get(name, source=spec.default, plugins=plugins, **options)
+    except SourceError as error:
+        raise SourceError(f"{remedy} Fetching it failed: {error}") from error
 
 
 def convert(source: Any, *, plugins: Sequence[str] = (), **options: Any) -> Tokenizer:

@@ -50,7 +50,7 @@ def recognise(given: Any, options: Mapping[str, Any]) -> Found:
     chosen = [claim for claim in claims if claim.spec.kind != "text"]
     if not chosen and (spec := _letters(source)):
         return Found(spec)
-    chosen = chosen or claims
+    chosen = _most_particular(chosen or claims)
     if len(chosen) > 1:
         names = sorted(claim.spec.plugins[-1] for claim in chosen)
         raise SourceError(
@@ -62,6 +62,12 @@ def recognise(given: Any, options: Mapping[str, Any]) -> Found:
         causes = "".join(f" {failure}" for failure in dict.fromkeys(failures))
         raise SourceError(f"No installed plugin recognises {source.label}.{hint}{causes}")
     return chosen[0]
+
+
+def _most_particular(claims: list[Found]) -> list[Found]:
+    """Without an add-on's claim, where a tokenizer that is built on it has made one too."""
+    stacks = [set(claim.spec.plugins) for claim in claims]
+    return [claim for claim in claims if not any({*claim.spec.plugins} < s for s in stacks)]
 
 
 def _claims(source: Source, options: Mapping[str, Any]) -> tuple[list[Found], list[str]]:

@@ -8,8 +8,8 @@ from typing import Any
 from .._errors import SeqtokError
 from .._formats.samples import sample
 from .._plugins.lookup import get
-from .._plugins.registry import available
-from .._spec import ROLES
+from .._plugins.registry import available, load
+from .._spec import ROLES, Spec
 from .._tokenizer import Tokenizer
 from ._comparing import body_of, ids_of, same
 
@@ -41,10 +41,11 @@ def positions(tok: Tokenizer, inputs: list[Any]) -> None:
 def nothing_lost(tok: Tokenizer, inputs: list[Any]) -> None:
     """no symbol is dropped or fused. Give each unknown symbol an id of its own, or raise
     InvalidInputError."""
+    runs = {tok.spec.vocab[token] for token in tok.spec.unsized}  # which fuse, and say so
     for symbol in "JN0é":
         texts = [inputs[0] + symbol * tok.spec.k * count + inputs[0] for count in (1, 2, 3)]
         rows = [body_of(tok, text) for text in texts]
-        lengths = [len(row) for row in rows if row is not None]
+        lengths = [len(row) for row in rows if row is not None and runs.isdisjoint(row)]
         same(lengths, sorted(set(lengths)), texts[2])
 
 
@@ -77,8 +78,10 @@ def preparation(tok: Tokenizer, inputs: list[Any]) -> None:
         return
     for name in set(available()) - set(tok.spec.plugins):
         try:
+            if not isinstance(load(name).describe({}), Spec):  # it needs a source
+                continue
             original = get(name)
-        except SeqtokError:  # it needs a source, or is broken
+        except SeqtokError:  # it is broken
             continue
         if original.spec.tokens == tok.spec.tokens and original._parts.preprocessors:
             for text in ("ACGT", "acgt", "MKLE", *inputs[:5]):

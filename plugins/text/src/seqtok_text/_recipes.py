@@ -19,29 +19,23 @@ from tokenizers import (
 import seqtok
 
 SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
+_LONGEST_SUBWORD = 64  # or runs of N would become tokens of a thousand letters
 _LONGEST_WORD = 100  # WordPiece gives one [UNK] for a longer word
 
 
-def untrained(recipe: str, sequences: bool, vocab_size: int) -> tuple[Tokenizer, Any]:
-    """A recipe's pipeline and trainer, for text or for sequences that have no words."""
+def untrained(recipe: str, alphabet: str, vocab_size: int) -> tuple[Tokenizer, Any]:
+    """A recipe's pipeline and trainer, for text or, given their alphabet, for sequences."""
     settings: dict[str, Any] = {
         "vocab_size": vocab_size,
         "special_tokens": SPECIALS,
         "show_progress": False,
     }
+    if alphabet:
+        return _for_sequences(recipe, settings | {"initial_alphabet": list(alphabet)})
     if recipe == "bert":
-        backend = _bert(models.WordPiece(unk_token="[UNK]"))
-        if sequences:
-            backend.pre_tokenizer = pre_tokenizers.Sequence(
-                [pre_tokenizers.Whitespace(), pre_tokenizers.FixedLength(_LONGEST_WORD)]
-            )
-        return backend, trainers.WordPieceTrainer(**settings)
+        return _bert(models.WordPiece(unk_token="[UNK]")), trainers.WordPieceTrainer(**settings)
     backend = Tokenizer(models.BPE(unk_token="[UNK]") if recipe == "bpe" else models.Unigram())
-    if sequences:
-        upper = (normalizers.Replace(letter, letter.upper()) for letter in string.ascii_lowercase)
-        backend.normalizer = normalizers.Sequence([normalizers.Replace(Regex(r"\s+"), ""), *upper])
-        backend.decoder = decoders.Fuse()
-    elif recipe == "bpe":
+    if recipe == "bpe":
         backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
         backend.decoder = decoders.ByteLevel()
         settings["initial_alphabet"] = pre_tokenizers.ByteLevel.alphabet()
@@ -51,6 +45,25 @@ def untrained(recipe: str, sequences: bool, vocab_size: int) -> tuple[Tokenizer,
     if recipe == "bpe":
         return backend, trainers.BpeTrainer(**settings)
     return backend, trainers.UnigramTrainer(unk_token="[UNK]", **settings)
+
+
+def _for_sequences(recipe: str, settings: dict[str, Any]) -> tuple[Tokenizer, Any]:
+    """Sequences have no words. The normalizer serves those who load the result without seqtok."""
+    trainer: Any
+    if recipe == "bert":
+        backend = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+        backend.pre_tokenizer = pre_tokenizers.FixedLength(_LONGEST_WORD)
+        trainer = trainers.WordPieceTrainer(**settings)
+    elif recipe == "bpe":
+        backend = Tokenizer(models.BPE(unk_token="[UNK]"))
+        trainer = trainers.BpeTrainer(max_token_length=_LONGEST_SUBWORD, **settings)
+    else:
+        backend = Tokenizer(models.Unigram())
+        trainer = trainers.UnigramTrainer(unk_token="[UNK]", **settings)
+    upper = (normalizers.Replace(letter, letter.upper()) for letter in string.ascii_lowercase)
+    backend.normalizer = normalizers.Sequence([normalizers.Replace(Regex(r"\s+"), ""), *upper])
+    backend.decoder = decoders.Sequence([decoders.Replace("##", ""), decoders.Fuse()])
+    return backend, trainer
 
 
 def _bert(model: Any) -> Tokenizer:

@@ -35,7 +35,7 @@ _MULTIPLIERS = np.array(
 def tally(spec: Spec, rows: Ragged) -> Counter[str]:
     ids, unk = rows.ids, spec.id_of("unk")
     empty = int(np.count_nonzero(rows.lengths == spec.single.size))
-    if ids.itemsize == 1 and not spec.overlapping:
+    if ids.itemsize == spec.widths.itemsize == 1 and not spec.overlapping:
         table = spec.widths[:256].tobytes().ljust(256, b"\0")
         residues = sum(sz.bytesum(sz.translate(part.data, table)) for part in _steps(ids))
     else:

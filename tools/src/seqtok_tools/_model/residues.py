@@ -19,7 +19,7 @@ def _widths(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, attention_mask: 
         raise seqtok.InvalidInputError("input_ids and hidden must be arrays with a row a sequence.")
     as_parts(hidden, ids.shape, "hidden")
     is_residue = tok.residue_mask(ids)
-    widths: Array = is_residue.view(np.uint8) if tok.spec.k == 1 else tok.spec.widths.take(ids)
+    widths: Array = is_residue.view(np.uint8) if tok.spec.k == 1 else tok.spec.widths_of(ids)
     if attention_mask is None:
         refuse_doubtful_ends(tok.spec, ids)
     else:

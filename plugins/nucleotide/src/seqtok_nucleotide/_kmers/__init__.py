@@ -9,9 +9,22 @@ import seqtok
 
 
 @seqtok.hookimpl
+def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
+    from .recognising import spec_of
+
+    return spec_of(source, options)
+
+
+@seqtok.hookimpl
 def seqtok_options(spec: seqtok.Spec, options: Mapping[str, Any]) -> dict[str, Any]:
     from .vocabulary import has_single_bases
 
+    overlapping = options.get("overlapping")
+    if "overlapping" in spec.options and overlapping is not spec.overlapping:
+        raise seqtok.OptionError(
+            "This vocabulary does not show whether its k-mers overlap. Convert the original with "
+            "overlapping=True if they advance by one base, as DNABERT's do, or overlapping=False."
+        )
     side = options.get("trim_side", "right")
     if "trim_side" in spec.options and side not in ("left", "right"):
         raise seqtok.OptionError(f"trim_side must be 'left' or 'right', not {side!r}.")

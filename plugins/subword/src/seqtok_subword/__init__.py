@@ -1,0 +1,1 @@
+"""Subword vocabularies of residues, and vocabularies that a regular expression cuts text into."""
