@@ -10,7 +10,8 @@ import seqtok
 from . import inputs
 from .timing import row, same
 
-_OTHERS = {"esm", "esm1b", "esm1v", "magicbert", "text"}
+_ALIASES = {"esm", "esm1b", "esm1v"}
+_NEED_A_SOURCE = {"magicbert", "text", "dnabert-2", "gena-lm", "protgpt2", "molformer"}
 
 
 def _is_spaced(spec):
@@ -71,7 +72,7 @@ def _calls(tok, seqs):
 
 
 def plugins(_):
-    for name in sorted(set(seqtok.available()) - _OTHERS):
+    for name in sorted(set(seqtok.available()) - _ALIASES - _NEED_A_SOURCE):
         tok = seqtok.get(name, model_max_length=None)
         hf, seqs = plain(tok), _sequences(tok.spec, 100_000)
         messy = [_messy(tok.spec, seq) for seq in seqs]

@@ -58,6 +58,8 @@ def valid_input(name, size, rng):
             for _ in range(size // 5 + 1)
         ]
         return "".join(parts)
+    if name == "ablang2":
+        return "|" + "".join(rng.choices(AMINO_ACIDS, k=size))
     if name == "saprot":
         return "".join(rng.choice(AMINO_ACIDS) + rng.choice("pynw#") for _ in range(size))
     sizes = {"calm": 3 * size, "generator": 6 * size, "dnabert-6": size + 6}

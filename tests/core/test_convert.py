@@ -22,6 +22,8 @@ OPTIONS = {
 
 
 def upstream_form(name, text):
+    if name == "ablang2":
+        return "|".join(chain and f"<{chain}>" for chain in text.split("|"))
     return " ".join(text[i : i + 6] for i in range(len(text) - 5)) if name == "dnabert-6" else text
 
 
@@ -42,7 +44,7 @@ def test_the_backend_gives_the_same_ids(name):
     def check(size, seed):
         text = valid_input(name, size, random.Random(seed))
         if tok.mask_token and name not in ("magicbert", "dnabert-6"):
-            text += tok.mask_token + text
+            text += tok.mask_token + text.lstrip("|")
         theirs = backend.encode(upstream_form(name, text), is_pretokenized=name == "magicbert")
         assert tok(text if text else [text]).input_ids in (theirs.ids, [theirs.ids])
 
@@ -151,7 +153,10 @@ def test_two_claims_are_an_error_settled_by_name():
         seqtok.get("esm2", source=backend)
 
 
-ONLY_BY_NAME = {"hyenadna", "caduceus", "evo", "evo2", "nt-v3", "agro-nt", "gpn", "generator"}
+ONLY_BY_NAME = {
+    *("hyenadna", "caduceus", "evo", "evo2", "nt-v3", "agro-nt", "gpn", "generator"),
+    "esm3",
+}
 
 
 @pytest.mark.parametrize("name", sorted(set(EVERY_MODEL) - ONLY_BY_NAME))

@@ -122,7 +122,7 @@ def test_overflow_with_and_without_markers(rows, size, stride, left):
         assert sorted(residues) == sorted(i for text in texts for i in tok.encode(text) if i < 33)
 
 
-@pytest.mark.parametrize("name", sorted(set(SEQUENCE_MODELS) - {"esm-msa"}))
+@pytest.mark.parametrize("name", sorted(set(SEQUENCE_MODELS) - {"esm-msa", "ablang2"}))
 def test_an_added_token_leaves_the_decoding_of_the_rest_alone(name):
     tok, hf = tokenizer(name), tokenizer(name).to_hf()
     hf.add_tokens(["{new}"])

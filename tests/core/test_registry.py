@@ -47,7 +47,7 @@ for step in (seqtok.available, lambda: seqtok.get("esm2").encode("MKT")):
 
 def test_an_unknown_name_lists_what_is_installed_and_near():
     with pytest.raises(
-        seqtok.UnknownTokenizerError, match=r"Installed: amplify.*Did you mean 'glm2'"
+        seqtok.UnknownTokenizerError, match=r"Installed: .*amplify.*Did you mean 'glm2'"
     ):
         seqtok.get("gLM")
 

@@ -196,3 +196,15 @@ def test_the_vocabulary_of_esmc_is_esm3_only_by_name():
     backend = tokenizer("esmc").backend_tokenizer
     assert seqtok.convert(backend).name == "esmc"
     assert seqtok.get("esm3", source=backend).encode("M_") == [0, 20, 32, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"), [("esm3", [0, 20, 32, 32, 3, 2]), ("antiberty", [2, 15, 4, 4, 1, 3])]
+)
+def test_the_backend_reads_an_underscore_as_a_mask(name, ids):
+    assert tokenizer(name).backend_tokenizer.encode("m__J").ids == ids
+
+
+def test_three_letter_codes_stay_in_the_heavy_chain():
+    tok = seqtok.get("ablang2", chain="heavy", plugins=["three-letter"])
+    assert tok.encode("Ala-Cys-Gly") == antibody_ids("ACG", "")

@@ -110,7 +110,7 @@ def test_check_says_what_encode_then_does(tmp_path):
         ),
         (["esm2", "absent"], 1, "absent"),
         (["hyenadna", "in"], 1, "--any-kind"),
-        (["esm3", "in"], 2, "Did you mean"),
+        (["esm9", "in"], 2, "Did you mean"),
         (["esm2", "in", "--option", "colour=red"], 2, "colour"),
     ],
 )

@@ -65,7 +65,7 @@ def test_every_model(name, tmp_path):
     (tmp_path / "in").write_text(fasta(seqs, 1000))
     corpus = st.encode_corpus(tok, tmp_path / "in", tmp_path / "out")
     assert [ids for _, ids in records(corpus)] == tok(seqs).input_ids
-    letters = sum(len(seq.replace("<+>", "").replace("<->", "")) for seq in seqs)
+    letters = sum(len(seq.replace("<+>", "").replace("<->", "").lstrip("|")) for seq in seqs)
     assert corpus.counts["residues"] == letters // (2 if name == "saprot" else 1)
     assert corpus.tokenizer.spec == tok.spec
 

@@ -89,7 +89,9 @@ def test_stitching_the_windows_own_ids_gives_the_whole(name):
     def check(sizes, size, overlap, tok, rng):
         sizes = sizes[:1] * len(sizes) if tok.spec.aligned else sizes
         seqs = [valid_input(name, n, random.Random(rng.random())) for n in sizes]
-        windows = st.windows(tok, seqs, size, overlap % (size - 3), return_tensors="np")
+        overlap %= size - 3
+        size += 2 * (name == "progen3")  # whose template has four tokens
+        windows = st.windows(tok, seqs, size, overlap, return_tensors="np")
         padded = tok(seqs, padding=True, return_tensors="np", return_attention_mask=True)
         whole, mask = padded.input_ids, padded.attention_mask
         ids = windows.batch.input_ids
@@ -97,7 +99,7 @@ def test_stitching_the_windows_own_ids_gives_the_whole(name):
         assert [rows.tolist() for rows in stitched] == [
             rows.tolist() for rows in st.per_residue(tok, whole, whole, attention_mask=mask)
         ]
-        assert ids.shape[1] <= max(size, tok.spec.options.get("pad_to_multiple_of", 0))
+        assert ids.shape[1] <= max(size, tok.spec.pad_multiple)
         assert whole.shape[1] > size or ids.tolist() == whole.tolist()
 
     check()

@@ -63,6 +63,8 @@ class Spec:
     pair_template: str | None = None
     pair_hint: str | None = None
     max_length: int | None = None
+    pad_with: str | None = None
+    pad_multiple: int = 1
     padding_side: str = "right"
     truncation_side: str = "right"
     aligned: bool = False
@@ -110,14 +112,9 @@ class Spec:
             raise ValueError(f"the token {Counter(self.tokens).most_common(1)[0][0]!r} is repeated")
         if unknown := set(self.specials) - set(ROLES):
             raise ValueError(f"{unknown.pop()!r} is not one of the special roles {ROLES}")
-        named = (*self.specials.values(), *self.extra_specials, *self.dividers, *self.spellings)
-        for token in (
-            *named,
-            *self.aliases.values(),
-            *self.masks,
-            *self.masks.values(),
-            *self.unsized,
-        ):
+        named = [*self.specials.values(), *self.extra_specials, *self.dividers, *self.unsized]
+        named += [*self.spellings, *self.aliases.values(), *self.masks, *self.masks.values()]
+        for token in (*named, *filter(None, [self.pad_with])):
             if token not in self.vocab:
                 raise ValueError(f"the token {token!r} is not in the vocabulary")
         _ = self.single, self.pair  # a bad template fails here, not at first use

@@ -26,7 +26,8 @@ def compile_backend(spec: Spec) -> Tokenizer:
     if spec.pipeline:
         return dress(Tokenizer.from_str(spec.pipeline), spec)
     vocab, unk = dict(spec.vocab), spec.specials.get("unk")
-    plain = set(spec.tokens) - _whole_words(spec)
+    # An alias is rewritten after whole words are matched, so the model must read its token.
+    plain = (set(spec.tokens) - _whole_words(spec)) | set(spec.aliases.values())
     if spec.is_sequence and unk and all(len(token) == 1 for token in plain):
         backend = Tokenizer(models.BPE(vocab, [], unk_token=unk, fuse_unk=False))
     else:

@@ -28,7 +28,7 @@ class ThreeLetter:
 
         self._letters: dict[str, str] = protein_letters_3to1_extended | _BESIDE_IUPAC
         # For a model that also reads DNA, a marker says that Cys-Ala-Thr is not.
-        self._marker = "".join(spec.markers[:1])
+        self._marker = "".join(spec.markers[:1]) if spec.kind == "mixed" else ""
 
     def __call__(self, texts: Sequence[str]) -> list[str]:
         return [self._read(text, index) for index, text in enumerate(texts)]

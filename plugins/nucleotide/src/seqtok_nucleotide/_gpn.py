@@ -26,17 +26,14 @@ _MSA = seqtok.Spec(
     tokens=tuple("-ACGT?"),
     specials={"mask": "?"},
     aliases=dict.fromkeys("NRYKMSWBDHV", "-"),
-    options={"msa": True, "pad_with": "-"},
+    pad_with="-",
+    options={"msa": True},
 )
 
 
 @seqtok.hookimpl
 def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
-    if not seqtok.flag(options, "msa", False):
-        return _SINGLE
-    if options.get("pad_with", "-") != "-":
-        raise seqtok.OptionError("pad_with must be '-': the models never saw other padding.")
-    return _MSA
+    return _MSA if seqtok.flag(options, "msa", False) else _SINGLE
 
 
 @seqtok.hookimpl

@@ -18,15 +18,15 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
             "pad_to_multiple_of must be 2 to the model's number of downsamplings, "
             f"such as 128 for seven, not {multiple!r}."
         )
-    if options.get("pad_with", "N") != "N":
-        raise seqtok.OptionError("pad_with must be 'N': the models never saw other padding.")
     return seqtok.Spec(
         name="nt-v3",
         kind="dna",
         tokens=("<unk>", "<pad>", "<mask>", "<cls>", "<eos>", "<bos>", *"ATCGN"),
         # With no pad role, code that would pad with <pad> fails instead.
         specials={role: f"<{role}>" for role in ("unk", "mask", "cls", "eos", "bos")},
-        options={"pad_with": "N", "pad_to_multiple_of": multiple},
+        pad_with="N",
+        pad_multiple=multiple,
+        options={"pad_to_multiple_of": multiple},
     )
 
 

@@ -17,7 +17,7 @@ def can_pad(spec: Spec) -> bool:
 
 def pads_with_residue(spec: Spec) -> bool:
     """Whether only the attention mask shows which positions are padding."""
-    return "pad_with" in spec.options
+    return spec.pad_with is not None
 
 
 def attended(mask: Any, shape: tuple[int, ...]) -> Array:
@@ -40,9 +40,9 @@ def attended(mask: Any, shape: tuple[int, ...]) -> Array:
 
 def refuse_doubtful_ends(spec: Spec, ids: Array) -> None:
     """Refuse rows that may be padded with a residue. A call can pad on either side."""
-    if not pads_with_residue(spec) or not ids.size:
+    pad = spec.pad_with
+    if pad is None or not ids.size:
         return
-    pad = spec.options["pad_with"]
     doubtful = (ids[:, [0, -1]] == spec.vocab[pad]).any(1)
     if doubtful.any():
         raise InvalidInputError(
