@@ -63,3 +63,12 @@ def esm_upstream():
     from support import ESM2
 
     return AutoTokenizer.from_pretrained(ESM2)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def to(content, name="input"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return to

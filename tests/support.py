@@ -8,6 +8,7 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 from Bio import bgzf
 from xopen import xopen
@@ -108,3 +109,7 @@ def recipes():
     return re.findall(
         r"(?s)Entry\s+point:\s+`([\w-]+)`\s+in\s+`([\w.]+)`.*?```python\n(.*?)```", page
     )
+
+
+def blocks_of(size):
+    return mock.patch("seqtok_tools._files.block.BLOCK_BYTES", size)

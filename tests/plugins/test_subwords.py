@@ -4,6 +4,7 @@ import json
 import random
 from functools import cache
 from itertools import product
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ import seqtok
 import seqtok_text
 import seqtok_tools as st
 from seqtok.testing import check_plugin
+from seqtok_subword._bpe import Bpe
 from support import AMINO_ACIDS, fasta, proteins, run
 
 SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
@@ -76,6 +78,10 @@ def test_clean_text_has_the_pipelines_ids_and_offsets_tile_it(kind):
         for text, ids, spans in zip(texts, found.input_ids, found.offset_mapping, strict=True):
             spelt = [tok.decode([i], skip_special_tokens=True) for i in ids]
             assert [text[start:end] for start, end in spans] == spelt
+            padded = tok(
+                [text], add_special_tokens=False, padding=True, return_offsets_mapping=True
+            )
+            assert padded.offset_mapping == [spans]
 
     check()
 
@@ -188,6 +194,7 @@ def test_strings_and_every_kind_of_file_train_one_vocabulary(tmp_path):
         "a.fq": "".join(f"@r\n{seq}\n+\n{'I' * 150}\n" for seq in seqs),
         "a.csv": "sequence,label\n" + "".join(f"{seq},1\n" for seq in seqs),
         "a.txt": "\n".join(seqs),
+        "a.sto": "# STOCKHOLM 1.0\n" + "".join(f"s{i} {s}\n" for i, s in enumerate(seqs)) + "//\n",
     }
     wanted = seqtok_text.train(seqs, vocab_size=80)
     assert json.loads(wanted.spec.pipeline)["model"]["type"] == "BPE"
@@ -237,3 +244,14 @@ def test_spaced_kmers_may_or_may_not_overlap(tmp_path):
     for overlapping, spaced in ((True, "GAT ATT TTA TAC"), (False, "GAT TAC")):
         seqtok.convert(backend, overlapping=overlapping).save_pretrained(tmp_path)
         assert seqtok.convert(tmp_path).encode("gattac") == backend.encode(spaced).ids
+
+
+def test_a_large_batch_goes_through_numpy_and_has_the_pipelines_ids():
+    backend, rng = pipeline("bpe"), random.Random(0)
+    endings = ["", "NN", "[MASK]A"]
+    texts = [bases(rng.randrange(900), seed) + rng.choice(endings) for seed in range(99)]
+    texts += ["", "N" * 500, "AC" * 4000]
+    with mock.patch.object(Bpe, "_tables_for", autospec=True, side_effect=Bpe._tables_for) as asked:
+        rows = seqtok.convert(backend).encode_flat([text.lower() for text in texts])
+    assert asked.call_args.args[0]._tables is not None
+    assert rows.tolist() == [found.ids for found in backend.encode_batch(texts)]

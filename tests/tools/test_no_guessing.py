@@ -16,23 +16,10 @@ from hypothesis import strategies as hs
 
 import seqtok
 import seqtok_tools as st
-from support import EVERY_MODEL, esm_ids, fasta, proteins, tokenizer, valid_input
+from support import EVERY_MODEL, blocks_of, esm_ids, fasta, proteins, tokenizer, valid_input
 
 esm, glm, dnabert = map(tokenizer, ("esm2", "glm2", "dnabert-6"))
 PROTEIN, DNA = "MKTAYIAKQRQISFVKSHFSRQ", "ACGTTGCAACGT"
-
-
-@pytest.fixture
-def write(tmp_path):
-    def to(content, name="input"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return to
-
-
-def blocks_of(size):
-    return mock.patch("seqtok_tools._files.block.BLOCK_BYTES", size)
 
 
 def save(folder, texts, format, end):

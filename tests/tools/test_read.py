@@ -12,26 +12,13 @@ from hypothesis import strategies as hs
 
 import seqtok
 import seqtok_tools as st
-from support import AMINO_ACIDS, bgzip, esm_ids, fasta, proteins, tokenizer, zstd
+from support import AMINO_ACIDS, bgzip, blocks_of, esm_ids, fasta, proteins, tokenizer, zstd
 
 SEQS = ["MKTAYIAKQRQISFVKSHFSRQ", "NA", "", "GIVEQCCTSICSLYQLENYCN"]
 RECORDS = [(f"p{i}", seq) for i, seq in enumerate(SEQS)]
 FASTQ = "".join(f"@{name} x\n{seq}\n+\n{'@' * len(seq)}\n" for name, seq in RECORDS)
 CSV = "id,note,sequence\n" + "".join(f'{name},"a, b",{seq}\n' for name, seq in RECORDS)
 esm = tokenizer("esm2")
-
-
-@pytest.fixture
-def write(tmp_path):
-    def to(content, name="input"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return to
-
-
-def blocks_of(size):
-    return mock.patch("seqtok_tools._files.block.BLOCK_BYTES", size)
 
 
 HABITS = {

@@ -16,6 +16,7 @@ import seqtok
 _FILE_NAME = re.compile(r"\S+\.(txt|raw|md|fa|fas|fasta|fna|faa|fq|fastq|[ct]sv|gz|bz2|xz|zst)")
 _RESIDUES = re.compile(r"[A-Za-z*.-]+|([A-Za-z]{10} )+[A-Za-z*]*")
 _TABLES = {".csv", ".tsv", ".parquet"}
+_ANNOTATED = {".a2m", ".a3m", ".sto", ".stk", ".gb", ".gbk", ".gbff"}
 _OPENING = 50  # items or lines, to judge by
 
 
@@ -57,6 +58,8 @@ def _lines(path: Path) -> Iterator[str]:
 
 def _holds_sequences(path: Path) -> bool:
     """Whether a file is sequences, and not prose, in which a line may start with > too."""
+    if _ANNOTATED & {*path.suffixes}:
+        return True
     if _TABLES & {*path.suffixes}:
         if not _are_sequences(list(islice(_sequences(path), _OPENING)), least_length=1):
             raise seqtok.InvalidInputError(f"{path} is a table, but not of sequences.")

@@ -13,8 +13,10 @@ import seqtok
 from seqtok import InvalidInputError
 
 from .._tokenizers import as_tokenizer
-from .arrays import Array, as_parts, at_least_single, is_tensor, joined, like, slices
+from .arrays import as_parts, is_tensor, joined, like, slices
+from .logits import alike_ids, check_logits, log_sum
 from .masking import masked_ids
+from .wild_type import WildType, edits_between, encoded_afresh
 
 _SUBSTITUTION = re.compile(r"([A-Za-z])(-?\d{1,10})([A-Za-z*=-])")
 _BETWEEN = re.compile(r"[:;,/+\s]+")
@@ -25,64 +27,6 @@ class _Substitution(NamedTuple):
     old: str
     number: int
     new: str
-
-
-class _WildType:
-    """One encoded sequence, and which tokens each of its residues is written in."""
-
-    def __init__(self, tok: seqtok.Tokenizer, text: Any) -> None:
-        self.spec = spec = tok.spec
-        rows = tok.encode_flat(text, add_special_tokens=False, verbose=False)
-        if len(rows) != 1:
-            raise InvalidInputError("The wild type must be one sequence.")
-        self.ids = rows.ids
-        spec.widths_of(self.ids)  # which refuses a token that leaves the numbering unknown
-        self.homes: list[list[tuple[int, int]]] = []  # (token, place in it) for each residue
-        self.letters: list[str] = []
-        special, run = set(spec.special_tokens), 0
-        for at, i in enumerate(self.ids.tolist()):
-            token, width = spec.tokens[i], int(spec.widths[i])
-            shared = min(run, 1) * (width - 1) if spec.overlapping and width else 0
-            first, run = len(self.homes) - shared, run + 1 if width else 0
-            self.homes += [[] for _ in range(width - shared)]
-            self.letters += "?" * (width - shared)
-            for place in range(width * (token not in special)):
-                self.homes[first + place].append((at, place))
-                self.letters[first + place] = self.plain(spec.spell(token)[place])
-        if (
-            isinstance(text, str)
-            and spec.k == 1
-            and (spec.aliases or "?" in self.letters)
-            and len(spec.residues) < 2
-        ):
-            self._as_typed(tok, text)
-        self._ids_by_spelling = {spec.spell(token): i for token, i in spec.vocab.items()}
-        self._ids_by_spelling |= {alias: spec.vocab[token] for alias, token in spec.aliases.items()}
-
-    def _as_typed(self, tok: seqtok.Tokenizer, text: str) -> None:
-        """Take the letters from the text, where tokens such as ``<unk>`` do not show them."""
-        starts, tokens = tok.spans(text)[0], self.spec.widths[self.ids].nonzero()[0].tolist()
-        self.homes = [[(at, 0)] for at in tokens]
-        self.letters = [self.plain(text[starts[at]]) for at in tokens]
-
-    def plain(self, letter: str) -> str:
-        """A letter in upper case, and with T for U among nucleotides."""
-        return (
-            letter.upper().replace("U", "T") if self.spec.kind in ("dna", "rna") else letter.upper()
-        )
-
-    def rewritten(self, i: int, place: int, letter: str) -> int | None:
-        """The id of token ``i`` with one letter changed, if the model has it."""
-        old = self.spec.spell(self.spec.tokens[i])
-        if i == self.spec.id_of("unk"):
-            old = self.spec.unknown_as or "X"
-        letter = self.plain(letter)
-        nucleotide = self.spec.kind in ("dna", "rna") or old[place].islower()
-        for form in "TU" if nucleotide and letter in "TU" else letter:
-            new = old[:place] + (form.lower() if old[place].islower() else form) + old[place + 1 :]
-            if new in self._ids_by_spelling:
-                return self._ids_by_spelling[new]
-        return None
 
 
 def _parse(names: list[Any]) -> list[_Substitution]:
@@ -101,7 +45,7 @@ def _parse(names: list[Any]) -> list[_Substitution]:
     return found
 
 
-def _misfit(wild: _WildType, every: list[_Substitution], bad: _Substitution, first: int) -> str:
+def _misfit(wild: WildType, every: list[_Substitution], bad: _Substitution, first: int) -> str:
     at = bad.number - first
     if 0 <= at < len(wild.letters):
         problem = f"the wild type has {wild.letters[at]} at {bad.number}, not {bad.old}."
@@ -117,67 +61,6 @@ def _misfit(wild: _WildType, every: list[_Substitution], bad: _Substitution, fir
     )
 
 
-def _encoded_afresh(
-    tok: seqtok.Tokenizer, wild: Array, count: int, changed: dict[tuple[int, int], str]
-) -> seqtok.Ragged:
-    """The mutants' rows, where a new letter can change how its neighbours are cut."""
-    texts = [tok.decode(wild, skip_special_tokens=True)] * count
-    for (variant, at), letter in changed.items():
-        if not letter.isalpha():
-            raise InvalidInputError(f"{tok.spec.name} has no residue {letter!r}.", index=variant)
-        texts[variant] = texts[variant][:at] + letter + texts[variant][at + 1 :]
-    return tok.encode_flat(texts, add_special_tokens=False, verbose=False)
-
-
-def _edits_between(
-    wild: _WildType, mutants: seqtok.Ragged, changed: dict[tuple[int, int], str]
-) -> tuple[dict[tuple[int, int], int], list[int]]:
-    """The new id of each (variant, token), and the variants that are cut in other places."""
-    widths = wild.spec.widths
-    cuts = widths[wild.ids]
-    moved = {i for i, row in enumerate(mutants) if not np.array_equal(widths[row], cuts)}
-    places = ((i, token) for i, at in changed if i not in moved for token, _ in wild.homes[at])
-    return {(i, token): int(mutants[i][token]) for i, token in places}, sorted(moved)
-
-
-def _check_logits(spec: seqtok.Spec, shape: tuple[int, ...]) -> None:
-    """A model's head may be padded, up to the next multiple of 128, but is no wider."""
-    least = len(spec.tokens) - spec.spare
-    most = -(-len(spec.tokens) // 128) * 128
-    if len(shape) != 3 or not least <= shape[2] <= most:
-        raise InvalidInputError(
-            f"Logits have a column for each of the {len(spec.tokens)} tokens of {spec.name}, and "
-            f"these have the shape {shape}. Are they hidden states, or another model's?"
-        )
-
-
-def _alike(spec: seqtok.Spec) -> Array:
-    """For each id, the ids that have its residues: they differ only in what a mask leaves shown.
-
-    Rows are filled out with -1.
-    """
-    groups: dict[object, list[int]] = {}
-    rows = []
-    for i, token in enumerate(spec.tokens):
-        shows_more = token in spec.masks and token not in spec.structural
-        rows.append(groups.setdefault(spec.spell(token)[: spec.k] if shows_more else i, []))
-        rows[-1].append(i)
-    width = max(map(len, rows))
-    return np.array([row + [-1] * (width - len(row)) for row in rows], np.int64)
-
-
-def _log_sum(logits: Any, rows: Array, columns: Array, ids: Array) -> Any:
-    """At each place, the log of the summed exponentials of the logits for a row of ``ids``."""
-    chosen = at_least_single(
-        logits[tuple(like(i, logits) for i in (rows[:, None], columns[:, None], ids))]
-    )
-    if ids.shape[1] == 1:
-        return chosen[:, 0]
-    if is_tensor(chosen):
-        return chosen.masked_fill(like(ids < 0, logits), -np.inf).logsumexp(1)
-    return np.logaddexp.reduce(np.where(ids < 0, -np.inf, chosen), 1)
-
-
 class Variants:
     """``batch`` has a row for each variant, and ``masked_batch`` for each set of positions."""
 
@@ -187,7 +70,7 @@ class Variants:
         if "pad_to_multiple_of" in tok.spec.options:  # scores count columns from the left
             options |= {"padding": True, "padding_side": "right"}
         self.names, self._tok, self._options = names, tok, options
-        wild, substitutions = _WildType(tok, wild_type), _parse(names)
+        wild, substitutions = WildType(tok, wild_type), _parse(names)
         self._wild, own = wild.ids, wild.ids.tolist()
         edits: dict[tuple[int, int], int] = {}  # (variant, token) to its new id
         changed: dict[tuple[int, int], str] = {}  # (variant, residue) to its new letter
@@ -210,8 +93,8 @@ class Variants:
                 raise InvalidInputError(f"{names[variant]!r}: {problem}", index=variant)
         self._afresh, self._moved = None, list[int]()
         if tok.spec.has_subwords:
-            self._afresh = _encoded_afresh(tok, wild.ids, len(names), changed)
-            edits, self._moved = _edits_between(wild, self._afresh, changed)
+            self._afresh = encoded_afresh(tok, wild.ids, len(names), changed)
+            edits, self._moved = edits_between(wild, self._afresh, changed)
         self._variant, self._token = np.array(list(edits), np.int64).reshape(-1, 2).T
         self._old, self._new = wild.ids[self._token], np.array(list(edits.values()), np.int64)
 
@@ -260,11 +143,11 @@ class Variants:
         """For each variant, the sum over its masks of log p(mutant) - log p(wild type)."""
         logits = joined(as_parts(logits, tuple(self.masked_batch["input_ids"].shape), "logits"))
         spec = self._tok.spec
-        _check_logits(spec, tuple(logits.shape))
+        check_logits(spec, tuple(logits.shape))
         places = self._masked_rows, self._token + len(spec.single.head)
-        alike = _alike(spec)
+        alike = alike_ids(spec)
         # The softmax's denominator is the same for both, so the logits' difference is enough.
-        new, old = (_log_sum(logits, *places, alike[ids]) for ids in (self._new, self._old))
+        new, old = (log_sum(logits, *places, alike[ids]) for ids in (self._new, self._old))
         gains, variant = new - old, like(np.ascontiguousarray(self._variant), logits)
         if is_tensor(gains):
             return gains.new_zeros(len(self)).index_add(0, variant, gains)

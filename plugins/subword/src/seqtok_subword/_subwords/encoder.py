@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,19 @@ class SubwordEncoder(seqtok.Encoder):
             return None
         ids = self._words.one(codes.translate(self._ascii).decode())
         return ids if sum(map(self._widths.__getitem__, ids)) == len(codes) else None
+
+    def lists_with_spans(self, texts: list[str]) -> list[Any] | None:
+        """Where texts are only letters, each token starts at the end of the one before."""
+        if not all(map(str.isalpha, texts)):
+            return None
+        alone = self.one(texts[0]) if len(texts) == 1 else None
+        found = []
+        for text, ids in zip(texts, [alone] if alone else self(texts).tolist(), strict=True):
+            edges = list(accumulate(map(self._widths.__getitem__, ids), initial=0))
+            if edges[-1] != len(text):  # it has an unsized token
+                return None
+            found.append((ids, list(pairwise(edges))))
+        return found
 
     def __call__(self, batch: Sequence[str]) -> Ragged:
         letters = self._table(batch)
