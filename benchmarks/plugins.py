@@ -11,6 +11,7 @@ from . import inputs
 from .timing import row, same
 
 _ALIASES = {"esm", "esm1b", "esm1v"}
+_OPTIONS = {"ablang2": {"chain": "heavy"}}
 _NEED_A_SOURCE = {"magicbert", "text", "dnabert-2", "gena-lm", "protgpt2", "molformer"}
 
 
@@ -32,11 +33,12 @@ def plain(tok):
     backend.add_special_tokens([*spec.specials.values(), *spec.markers])
     used = [(token, spec.vocab[token]) for token in spec.structural]
     backend.post_processor = processors.TemplateProcessing(spec.template, spec.pair_template, used)
+    specials = {"pad": "<pad>", **spec.specials}  # as upstream, for a model that we pad otherwise
     return PreTrainedTokenizerFast(
         tokenizer_object=backend,
         padding_side=tok.padding_side,
         model_input_names=tok.model_input_names,
-        **{f"{role}_token": token for role, token in spec.specials.items()},
+        **{f"{role}_token": token for role, token in specials.items()},
     )
 
 
@@ -73,7 +75,7 @@ def _calls(tok, seqs):
 
 def plugins(_):
     for name in sorted(set(seqtok.available()) - _ALIASES - _NEED_A_SOURCE):
-        tok = seqtok.get(name, model_max_length=None)
+        tok = seqtok.get(name, model_max_length=None, **_OPTIONS.get(name, {}))
         hf, seqs = plain(tok), _sequences(tok.spec, 100_000)
         messy = [_messy(tok.spec, seq) for seq in seqs]
         theirs = [" "[: _is_spaced(tok.spec)].join(tok.tokenize(seq)) for seq in seqs[:64]]
