@@ -204,6 +204,8 @@ def test_strings_and_every_kind_of_file_train_one_vocabulary(tmp_path):
     done = run("train", tmp_path / "a.fq", "--vocab-size", 80, "-o", tmp_path / "out", "--json")
     assert json.loads(done.stdout)["recipe"] == "bpe"
     assert seqtok.convert(tmp_path / "out").encode("acgu") == wanted.encode("ACGT")
+    done = run("check", "subwords", tmp_path / "a.fa", f"--option=source={tmp_path}/out", "--json")
+    assert json.loads(done.stdout)["residues"] == 30 * 150
 
 
 def test_training_holds_a_bounded_sample_of_proteins_or_chromosomes(monkeypatch):
@@ -255,3 +257,58 @@ def test_a_large_batch_goes_through_numpy_and_has_the_pipelines_ids():
         rows = seqtok.convert(backend).encode_flat([text.lower() for text in texts])
     assert asked.call_args.args[0]._tables is not None
     assert rows.tolist() == [found.ids for found in backend.encode_batch(texts)]
+
+
+@pytest.mark.parametrize("cut", [".{3}(?=(?:.{3})*$)|.", ".{3}|.", ".{1,3}", "[ACGT]{3}|."])
+def test_kmers_that_are_cut_in_another_way_keep_their_ids(cut):
+    tokens = ["<unk>", *map("".join, product("ACGT", repeat=3)), *"ACGTN"]
+    backend = Tokenizer(models.WordLevel({t: i for i, t in enumerate(tokens)}, unk_token="<unk>"))
+    backend.pre_tokenizer = pre_tokenizers.Split(Regex(cut), "isolated")
+    tok, texts = seqtok.convert(backend), ["ATGT", "NCAGGG", "ACGAG", "GATTACA"]
+    assert tok(texts).input_ids == [found.ids for found in backend.encode_batch(texts)]
+    assert tok.spec.is_sequence == (cut == "[ACGT]{3}|.")
+
+
+@pytest.mark.parametrize("byte_level", [False, True])
+@pytest.mark.parametrize("letters", ["ACGT", "acgu", AMINO_ACIDS[:-2], AMINO_ACIDS.lower()])
+def test_any_case_and_byte_level_vocabularies_are_recognised(letters, byte_level):
+    backend, rng = Tokenizer(models.BPE()), random.Random(0)
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel() if byte_level else None
+    alphabet = pre_tokenizers.ByteLevel.alphabet() * byte_level
+    texts = ["".join(rng.choices(letters, k=90)) for _ in range(40)]
+    trainer = trainers.BpeTrainer(vocab_size=400, initial_alphabet=alphabet, show_progress=False)
+    backend.train_from_iterator([text + "\n" for text in texts], trainer)
+    tok, wanted = seqtok.convert(backend), [found.ids for found in backend.encode_batch(texts)]
+    messy = [text.swapcase() + "\n" for text in texts]
+    if len(letters) == 4:
+        messy = [text.translate(str.maketrans("tU", "uT")) for text in messy]
+    assert tok(texts).input_ids == tok(messy).input_ids == wanted
+    assert tok.batch_decode(wanted, skip_special_tokens=True) == texts
+    with pytest.raises(seqtok.InvalidInputError, match="position 3"):
+        tok("AC0")
+
+
+def test_an_added_motif_counts_all_of_its_residues(tmp_path):
+    hf, motif = converted().to_hf(), "TTAGGG" * 50
+    hf.add_tokens([motif])
+    hf.save_pretrained(tmp_path)
+    tok = seqtok.convert(tmp_path)
+    ids = np.array([tok.encode(motif + "A" * 40)])
+    assert len(st.per_residue(tok, ids, ids[..., None])[0]) == 340
+
+
+def test_training_never_takes_bad_sequences_for_prose(tmp_path):
+    seqs = [bases(40, seed) for seed in range(10)]
+    for name, text in {"bad.fa": fasta([*seqs, "ACGT012"]), "empty.fa": ">a\n>b\n"}.items():
+        (tmp_path / name).write_text(text)
+    for material, message in (
+        ([*seqs, "ACGT012"], r"index 10\), position 5"),
+        ([*seqs, None], "index 10.*not text"),
+        (tmp_path / "bad.fa", r"index 10\), position 5"),
+        (tmp_path / "empty.fa", "no residues"),
+        ([*proteins(3), *seqs], "index 3.*DNA among proteins"),
+    ):
+        with pytest.raises(seqtok.InvalidInputError, match=message):
+            seqtok_text.train(material)
+    for material in (bases(300), [st.Record("a", seq) for seq in seqs]):
+        assert seqtok_text.train(material, vocab_size=20).spec.kind == "dna"

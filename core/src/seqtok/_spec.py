@@ -191,7 +191,11 @@ class Spec:
         import numpy as np
 
         lengths = [min(len(self.spell(token)), self.k) for token in self.tokens]
-        widths = np.array(lengths, np.min_scalar_type(self.k))
+        if self.k > 1 and not self.overlapping:  # an added motif may be longer than any token
+            for i in range(len(self.tokens) - self.added, len(self.tokens)):
+                if all(map(self.family_of, self.tokens[i])):
+                    lengths[i] = len(self.tokens[i])
+        widths = np.array(lengths, np.min_scalar_type(max(self.k, *lengths)))
         widths[[self.vocab[t] for t in self.structural]] = 0
         narrowest = widths[widths > 0].min(initial=self.k)
         for role, width in (("unk", narrowest), ("mask", 1 if self.has_subwords else self.k)):

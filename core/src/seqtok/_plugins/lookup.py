@@ -11,7 +11,7 @@ from .._tokenizer import Tokenizer
 from .building import Stack
 from .configuring import configured, owned
 from .plugin import Plugin
-from .registry import load, load_tokenizer
+from .registry import addons, load, load_tokenizer
 
 _CORE_OPTIONS = {
     "invalid": "invalid",
@@ -29,7 +29,8 @@ def get(
     Every tokenizer takes ``invalid``, ``model_max_length``, ``padding_side`` and
     ``truncation_side``. Other options are its plugins'.
     """
-    owner = load_tokenizer(name)
+    converts = source is not None and name in addons() and load(name).implements("seqtok_convert")
+    owner = load(name) if converts else load_tokenizer(name)
     if source is not None:
         from .recognising import convert_as
 

@@ -100,7 +100,7 @@ def _stored(given: Any, requested: bool) -> tuple[Spec | None, Source | None]:
 
 def _own_name(plugin: Plugin) -> str:
     """The name under which specs list a plugin. It is not the one asked for if that is an alias."""
-    if plugin.implements("seqtok_convert") and not plugin.distribution:
+    if plugin.is_addon or (plugin.implements("seqtok_convert") and not plugin.distribution):
         return plugin.name
     built_in = plugin.describe({})
     return owned(built_in, plugin).plugins[-1] if isinstance(built_in, Spec) else plugin.name

@@ -23,7 +23,9 @@ _OPENING = 50  # items or lines, to judge by
 def material_of(given: Any) -> tuple[Iterable[Any], bool]:
     """The texts, and whether they are sequences."""
     alone = isinstance(given, (str, os.PathLike))
-    items = iter([given] if alone else given)
+    if isinstance(given, str) and not os.path.exists(given) and _are_sequences([given]):
+        return [given], True
+    items = map(_unwrapped, [given] if alone else given)
     opening = list(islice(items, _OPENING))
     if not opening:
         raise seqtok.InvalidInputError("There is nothing to train on.")
@@ -39,12 +41,16 @@ def material_of(given: Any) -> tuple[Iterable[Any], bool]:
     return chain.from_iterable(map(_sequences if are_sequences else _lines, paths)), are_sequences
 
 
+def _unwrapped(item: Any) -> Any:
+    return item.__seqtok_input__() if hasattr(item, "__seqtok_input__") else item
+
+
 def _are_sequences(texts: list[Any], least_length: int = 20) -> bool:
     """Words are spelt with amino acids too, so proteins must be in upper case, and longer."""
-    if not all(isinstance(text, str) for text in texts):
-        return False
-    lines = [line for text in texts for line in text[:10_000].strip().splitlines()]
-    if not lines or not all(map(_RESIDUES.fullmatch, lines)):
+    starts = (text[:10_000] for text in texts if isinstance(text, str))
+    every_line = [line for start in starts for line in start.strip().splitlines()]
+    lines = list(filter(_RESIDUES.fullmatch, every_line))
+    if 2 * len(lines) <= len(every_line):  # a few bad ones are errors later, and no prose
         return False
     joined = "".join(lines)
     is_protein = joined.isupper() and median(map(len, lines)) >= least_length
@@ -73,7 +79,11 @@ def _holds_sequences(path: Path) -> bool:
         return bool(_RESIDUES.fullmatch(lines[1]))
     if headers := [i for i, line in enumerate(lines) if line.startswith(">")]:
         body = [line for line in lines[headers[0] :] if line[0] != ">"]
-        return bool(body) and all(map(_RESIDUES.fullmatch, body))
+        residues = list(filter(_RESIDUES.fullmatch, body))
+        is_bare = len(headers) == len(lines)
+        has_long_lines = bool(residues) and median(map(len, residues)) >= 20
+        all_residues = bool(body) and residues == body
+        return is_bare or all_residues or (has_long_lines and 2 * len(residues) > len(body))
     return lines[0].startswith("LOCUS  ") or _are_sequences(lines)
 
 

@@ -6,6 +6,7 @@ import heapq
 import string
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from operator import length_hint
 from random import Random
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ def sample_of(sequences: Iterable[Any]) -> Sample:
     """Pieces of the sequences as the input rules read them: all, or a random choice that fits."""
     rest = iter(sequences)
     opening = _opening(rest)
-    kind = _kind_of("".join(text[:100_000] for text in opening))
+    kind = _kind_of("".join(text[:100_000] for text in opening if isinstance(text, str)))
     kept: list[tuple[float, str]] = []
     letters, rng = 0, Random(0)
     for piece in _pieces(chain(opening, rest), kind):
@@ -39,6 +40,8 @@ def sample_of(sequences: Iterable[Any]) -> Sample:
         while letters > _MOST_LETTERS:
             letters -= len(heapq.heappop(kept)[1])
     pieces = [piece for _, piece in kept]
+    if not pieces:
+        raise seqtok.InvalidInputError("There are no residues to train on.")
     # WordPiece has a letter inside words only if it has seen it there.
     letters_seen = sorted({*_ALPHABETS[kind], *chain.from_iterable(map(set, pieces))})
     return Sample(kind, pieces + [letter * 2 for letter in letters_seen])
@@ -49,7 +52,7 @@ def _opening(sequences: Iterator[Any]) -> list[Any]:
     opening, letters = [], 0
     for text in islice(sequences, 50):
         opening.append(text)
-        if (letters := letters + len(text)) > 10_000:
+        if (letters := letters + length_hint(text)) > 10_000:
             break
     return opening
 
@@ -74,6 +77,8 @@ def _pieces(sequences: Iterable[Any], kind: Any) -> Iterator[str]:
     for index, text in enumerate(sequences):
         if not isinstance(text, str):
             raise seqtok.InvalidInputError(f"{text!r:.60} is not text.", index=index)
+        if kind == "protein" and seqtok.sequences.is_surely_dna(text[:_PIECE]):
+            raise seqtok.InvalidInputError("this is DNA among proteins.", index=index)
         try:
             codes = table.one(text)
         except seqtok.InvalidInputError as error:

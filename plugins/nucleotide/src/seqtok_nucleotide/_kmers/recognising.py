@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
+from random import Random
 from typing import Any
 
 import seqtok
@@ -26,19 +28,31 @@ def spec_of(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | 
         return None
     kind = "rna" if bases & set("Uu") else "dna"
     spec = source.describe(name="kmers", kind=kind, k=k, plugins=["kmers"])
-    if _cuts(source, kmers[-3:], glue=""):
-        return spec
-    if not _cuts(source, kmers[-3:], glue=" "):
+    if _tokens_of(source, "".join(kmers[-3:])) == kmers[-3:]:
+        return spec if _has_our_rules(source, spec, kmers) else None
+    if _tokens_of(source, " ".join(kmers[-3:])) != kmers[-3:]:
         return None
     overlapping = seqtok.flag(options, "overlapping", False) if "overlapping" in options else None
     return spec.replace(overlapping=bool(overlapping), options={"overlapping": overlapping})
 
 
-def _cuts(source: seqtok.Source, kmers: list[str], glue: str) -> bool:
-    """Whether it finds these k-mers again once they are joined."""
+def _has_our_rules(source: seqtok.Source, spec: seqtok.Spec, kmers: list[str]) -> bool:
+    """Whether it treats left-over bases and an ``N`` as we do, wherever we take them."""
+    ours, k = seqtok.convert(spec), spec.k
+    bases, unknown = "".join(Random(0).choices(kmers, k=4)), "N" if kmers[0].isupper() else "n"
+    texts = [bases[start:end] for start in range(k) for end in range(k, 4 * k)]
+    texts += [bases[:at] + unknown + bases[at + 1 :] for at in range(2 * k)]
+    for text in texts:
+        with suppress(seqtok.InvalidInputError):
+            if ours.tokenize(text) != _tokens_of(source, text):
+                return False
+    return True
+
+
+def _tokens_of(source: seqtok.Source, text: str) -> list[str] | None:
     assert source.backend is not None
     try:
-        ids = source.backend.encode(glue.join(kmers), add_special_tokens=False).ids
+        ids = source.backend.encode(text, add_special_tokens=False).ids
     except Exception:  # it has no unknown token. tokenizers raises nothing narrower.
-        return False
-    return [source.tokens[i] for i in ids] == kmers
+        return None
+    return [source.tokens[i] for i in ids]

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 import seqtok
 from seqtok import Ragged
 
+from .recognising import is_byte_level
 from .words import Words
 
 Array = NDArray[Any]
@@ -107,8 +108,8 @@ class SubwordEncoder(seqtok.Encoder):
             index = int(wrong[0])
             raise seqtok.InvalidInputError(
                 f"the pipeline of {self.spec.name} gives tokens for {covered[index]} of its "
-                f"{letters.lengths[index]} residues. A WordPiece model gives up on a word that is "
-                "longer than its max_input_chars_per_word.",
+                f"{letters.lengths[index]} residues. It may write an unknown letter as bytes, "
+                "or give up on a word over its max_input_chars_per_word.",
                 index=index,
             )
 
@@ -139,13 +140,15 @@ class SubwordEncoder(seqtok.Encoder):
 def _letters_of(spec: seqtok.Spec) -> str:
     """The residues that are tokens. A byte-level vocabulary has many that were never trained."""
     plain = {spec.spell(token) for token in spec.tokens if token not in spec.structural}
-    is_byte_level = set(string.digits + string.ascii_letters) <= plain
     legal = "".join(family.legal for family in spec.residues) + "*"
     letters = {text for text in plain if len(text) == 1 and text.upper() in legal}
-    if is_byte_level:
-        letters = set(filter(str.isalpha, letters))
+    trained = "".join(text for text in plain if len(text) > 1 and text.isalpha())
+    if is_byte_level(plain):
+        twin = {"dna": "Uu", "rna": "Tt"}.get(spec.kind, "")
+        letters = set(filter(str.isalpha, letters)) - set(twin)
     if spec.fold_case:
-        letters -= {letter.lower() for letter in letters if letter.isupper()}
+        is_own_case = str.islower if trained.islower() else str.isupper
+        letters -= {letter.swapcase() for letter in letters if is_own_case(letter)}
     return "".join(sorted(letters))
 
 

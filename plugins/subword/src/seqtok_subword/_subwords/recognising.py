@@ -2,37 +2,47 @@
 
 from __future__ import annotations
 
+import re
 import string
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 import seqtok
 
 _MODELS = ("BPE", "Unigram", "WordPiece")
-_WORD_START = "\u2581"
-_AMINO_ACIDS = set("ACDEFGHIKLMNPQRSTVWY")
+_WORD_STARTS = "\u2581\u0120"  # as Metaspace and ByteLevel write a space
+_LINE_ENDS = set("\n\r\u010a\u010d")  # likewise plain, and at byte level
+_MARKS = "-.*"
 
 
 def spec_of(source: seqtok.Source) -> seqtok.Spec | None:
-    """The spec of a source whose tokens are all residues, and not all of one length."""
+    """The spec of a source whose tokens are residues, one or several."""
     model = source.pipeline.get("model", {})
     if model.get("type") not in _MODELS:
         return None
     plain = set(source.tokens) - set(source.special_tokens) - _added(source)
-    spelt = {token: _spelling(token, model) for token in plain}
-    lengths = set(map(len, spelt.values())) - {0}
-    kind = _kind_of(set("".join(spelt.values())))
-    are_kmers = len(lengths) == 2 and len(plain) > 4 ** max(lengths) and not model.get("merges")
-    if kind is None or 1 not in lengths or len(lengths) < 2 or (are_kmers and kind != "protein"):
+    spelt = {t: _spelling(t, model) for t in plain if not re.fullmatch(seqtok.BRACKETED, t)}
+    singles = {text for text in spelt.values() if len(text) == 1} - _LINE_ENDS
+    longer = [text for text in spelt.values() if len(text) > 1 and _LINE_ENDS.isdisjoint(text)]
+    kind = _kind_of(longer)
+    only_residues = singles <= {*string.ascii_letters, *_MARKS} or is_byte_level(singles)
+    if kind is None or not singles or not only_residues:
         return None
-    letters = {text for text in spelt.values() if len(text) == 1 and text.isalpha()}
+    if not model.get("merges") and _are_all_kmers(longer):  # which the add-on kmers takes
+        return None
+    letters = "".join(longer)
     return describe(
         source,
         name="subwords",
         kind=kind,
         spellings={token: text for token, text in spelt.items() if text != token},
-        fold_case=not any(letter.swapcase() in letters for letter in letters),
+        fold_case=letters.isupper() or letters.islower(),
     )
+
+
+def is_byte_level(singles: Set[str]) -> bool:
+    """Whether a vocabulary has every letter and digit, whatever it was trained on."""
+    return set(string.digits + string.ascii_letters) <= singles
 
 
 def describe(source: seqtok.Source, **fields: Any) -> seqtok.Spec:
@@ -69,13 +79,20 @@ def _added(source: seqtok.Source) -> set[str]:
 
 def _spelling(token: str, model: Mapping[str, Any]) -> str:
     inner = token.removeprefix(model.get("continuing_subword_prefix") or "")
-    return inner.removesuffix(model.get("end_of_word_suffix") or "").removeprefix(_WORD_START)
+    return inner.removesuffix(model.get("end_of_word_suffix") or "").lstrip(_WORD_STARTS)
 
 
-def _kind_of(symbols: set[str]) -> str | None:
-    """Words in one case have every letter too, but they have digits or punctuation as well."""
-    letters = symbols - set("-.*")
-    upper = set(map(str.upper, letters))
-    if set("ACG") <= upper <= {*seqtok.NUCLEOTIDE_CODES, "X"}:
-        return "rna" if "U" in upper and "T" not in upper else "dna"
-    return "protein" if _AMINO_ACIDS <= letters <= set(string.ascii_uppercase) else None
+def _are_all_kmers(longer: list[str]) -> bool:
+    k = len(longer[0])
+    return len(longer) == 4**k and all(len(text) == k for text in longer)
+
+
+def _kind_of(subwords: list[str]) -> str | None:
+    """Words are spelt with amino acids too, but are full of the letters that proteins lack."""
+    letters = "".join(subwords).upper()
+    used = set(letters) - set(_MARKS)
+    if set("ACG") <= used <= {*seqtok.NUCLEOTIDE_CODES, "X"}:
+        return "rna" if "U" in used and "T" not in used else "dna"
+    rare = sum(map(letters.count, "BJOU"))
+    is_protein = len(used) >= 12 and 50 * rare <= len(letters)
+    return "protein" if is_protein and used <= set(string.ascii_uppercase) else None

@@ -35,7 +35,8 @@ class Words:
         self.loses_words = self._settings["model"]["type"] == "WordPiece"
         """Whether one unknown letter makes a whole word unknown."""
         self._fuses = self._settings["model"].get("fuse_unk", True)
-        self.is_exact = self._is_plain and not self._fuses
+        writes_bytes = self._settings["model"].get("byte_fallback")
+        self.is_exact = self._is_plain and not (self._fuses or writes_bytes)
         """Whether its tokens are sure to cover every letter once."""
 
     @cached_property
