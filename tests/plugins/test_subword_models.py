@@ -12,7 +12,7 @@ from seqtok.testing import check_plugin
 from support import DATA, proteins
 
 FILES = {"dnabert-2": "", "gena-lm": "", "protgpt2": "", "molformer": "bert_vocab.txt"}
-SMILES = (DATA / "smiles.txt").read_text().split()
+SMILES = [*(DATA / "smiles.txt").read_text().split(), "l"]  # which the pattern does not match
 
 
 @pytest.fixture
@@ -71,6 +71,7 @@ def smiles(tmp_path):
 
 
 def test_a_pattern_cuts_smiles_and_passes_nothing_over(smiles):
+    check_plugin("molformer", ["ClC%10", "C", "c1[nH]c1.[Na+]"], source=smiles)
     tok = seqtok.get("molformer", source=smiles)
     found = tok([" ClC%10[nH]\n", ""], return_offsets_mapping=True)
     assert found.input_ids == [[0, 15, 4, 17, 13, 1], [0, 1]]

@@ -18,6 +18,8 @@ def widths(tok: Tokenizer, inputs: list[Any]) -> None:
     """a token counts as many residues as it has. Set the Spec's k to the number of residues in
     its longest token."""
     spec = tok.spec
+    if not spec.residues and not spec.fold_case:  # as in SMILES, where Cl is one atom
+        return
     letters = {spec.spell(token) for token in spec.tokens if len(spec.spell(token)) == 1}
     for token in spec.tokens[: len(spec.tokens) - spec.added]:
         text = spec.spell(token)
