@@ -70,8 +70,15 @@ def smiles(tmp_path):
     return tmp_path / "bert_vocab.txt"
 
 
+def test_an_atom_that_is_spelt_as_two_others_conforms(tmp_path):
+    (tmp_path / "vocab.txt").write_text("\n".join([*SMILES[:-1], "S", "Sc"]))
+    spec = seqtok.get("molformer", source=tmp_path / "vocab.txt").spec
+    spec = spec.replace(options={"pattern": "Sc|" + spec.options["pattern"]})
+    check_plugin("molformer", ["ClC%10", "Sc", "c1[nH]c1.[Na+]"], source=spec)
+    assert seqtok.convert(spec).tokenize("ScSC") == ["Sc", "S", "C"]
+
+
 def test_a_pattern_cuts_smiles_and_passes_nothing_over(smiles):
-    check_plugin("molformer", ["ClC%10", "C", "c1[nH]c1.[Na+]"], source=smiles)
     tok = seqtok.get("molformer", source=smiles)
     found = tok([" ClC%10[nH]\n", ""], return_offsets_mapping=True)
     assert found.input_ids == [[0, 15, 4, 17, 13, 1], [0, 1]]
