@@ -228,6 +228,11 @@ class Spec:
         """The id of the special token with this role, such as ``"pad"``."""
         return self.vocab[self.specials[role]] if role in self.specials else None
 
+    @cached_property
+    def padding_id(self) -> int | None:
+        """The id that batches are padded with, if they can be."""
+        return self.vocab[self.pad_with] if self.pad_with else self.id_of("pad")
+
     def spell(self, token: str) -> str:
         """How a token is written in text."""
         return self.spellings.get(token, token)

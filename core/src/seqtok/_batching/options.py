@@ -79,7 +79,7 @@ class Options:
     def _check(self, spec: Spec) -> None:
         if self.limit is None and (self.truncation or self.padding == "max_length"):
             raise OptionError(f"{spec.name} has no known length limit. Pass max_length=.")
-        if self.padding and "pad" not in spec.specials and not spec.pad_with:
+        if self.padding and spec.padding_id is None:
             raise OptionError(f"{spec.name} has no pad token, so it cannot pad.")
         if self.multiple and not self.padding:
             raise OptionError("pad_to_multiple_of needs padding=True.")
@@ -95,8 +95,7 @@ class Options:
     def _plan(self, spec: Spec) -> None:
         """Decide what depends only on the tokenizer and the options."""
         self.frame = spec.single.frame if self.specials else NO_FRAME
-        pad = spec.pad_with or spec.specials.get("pad")
-        self.pad_id = 0 if pad is None else spec.vocab[pad]
+        self.pad_id = spec.padding_id or 0
         if self.padding and spec.pad_multiple > 1:
             self.multiple = lcm(self.multiple or 1, spec.pad_multiple)
 

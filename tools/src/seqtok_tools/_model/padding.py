@@ -11,10 +11,6 @@ from seqtok import InvalidInputError, Spec
 from .arrays import Array, is_tensor
 
 
-def can_pad(spec: Spec) -> bool:
-    return "pad" in spec.specials or pads_with_residue(spec)
-
-
 def pads_with_residue(spec: Spec) -> bool:
     """Whether only the attention mask shows which positions are padding."""
     return spec.pad_with is not None

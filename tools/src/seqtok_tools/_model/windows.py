@@ -12,7 +12,6 @@ from seqtok import Ragged
 
 from .._tokenizers import as_tokenizer
 from .arrays import Array, as_parts, joined, slices
-from .padding import can_pad
 from .residues import expand
 
 
@@ -65,7 +64,7 @@ class Windows:
         self.batch = tok.collate(
             rows,
             pieces=layout,
-            padding=can_pad(spec),
+            padding=spec.padding_id is not None,
             return_special_tokens_mask=True,
             verbose=False,
             **options,
