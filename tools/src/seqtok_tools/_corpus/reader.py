@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 from operator import index as as_int
@@ -18,12 +18,14 @@ import seqtok
 from seqtok import Ragged, Texts
 
 from .._files.lines import Array
+from .batch import Batch
 from .layout import SKIPPED, CorpusError
 from .manifest import damaged, read_manifest
+from .records import Records
 from .shard import Shard
 
 
-class Corpus:
+class Corpus(Records):
     """Memory-mapped records: ``corpus[i]`` is ``{"id": str, "input_ids": narrow array}``.
 
     Each megabyte is checked against its checksum when it is first read.
@@ -43,7 +45,8 @@ class Corpus:
             self._firsts = [0, *accumulate(sizes)]
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(self.path, error) from error
-        self._opened: dict[int, tuple[Texts, Ragged]] = {}
+        self._first_array, self._indices = np.array(self._firsts), range(self._firsts[-1])
+        self._opened: list[Batch | None] = [None] * len(self._places)
 
     @cached_property
     def tokenizer(self) -> seqtok.Tokenizer:
@@ -54,19 +57,28 @@ class Corpus:
             raise damaged(self.path, error) from error
         return seqtok.convert(spec)
 
-    def _open(self, number: int) -> tuple[Texts, Ragged]:
+    def _open(self, number: int) -> Batch:
         shard, within = self._places[number]
-        names, rows = shard.batch(within).columns
-        _, offsets, data = names.buffers()
-        edges = np.frombuffer(offsets, np.int32, len(names) + 1)
-        ids = Texts.from_bytes(Ragged(np.frombuffer(data, np.uint8), edges))
-        _, offsets, _, data = rows.buffers()
-        edges = np.frombuffer(offsets, np.int64, len(rows) + 1)
-        return ids, Ragged(np.frombuffer(data, self.manifest["dtype"], edges[-1]), edges)
+        return Batch(shard.batch(within), self.manifest["dtype"])
+
+    def _hold(self, number: int) -> Batch:
+        batch = self._opened[number] = self._open(number)
+        return batch
+
+    def _find(self, index: int) -> tuple[Batch, int]:
+        """The batch that holds a record, and the record's place in it."""
+        index = self._indices[as_int(index)]
+        number = bisect_right(self._firsts, index) - 1
+        return self._opened[number] or self._hold(number), index - self._firsts[number]
+
+    def row(self, index: int) -> Array:
+        """One record's ``input_ids``, memory-mapped."""
+        batch, at = self._find(index)
+        return batch.row(at)
 
     def blocks(self) -> Iterator[tuple[Texts, Ragged]]:
         """The ids and rows of all the records in order, about a megabyte at a time."""
-        return map(self._open, range(len(self._places)))
+        return (self._open(number).block() for number in range(len(self._places)))
 
     @cached_property
     def lengths(self) -> Array:
@@ -83,13 +95,19 @@ class Corpus:
         return self._firsts[-1]
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        index = range(len(self))[as_int(index)]
-        number = bisect_right(self._firsts, index) - 1
-        if number not in self._opened:
-            self._opened[number] = self._open(number)
-        ids, rows = self._opened[number]
-        index -= self._firsts[number]
-        return {"id": ids[index], "input_ids": rows[index]}
+        batch, at = self._find(index)
+        return batch.record(at)
+
+    def __getitems__(self, indices: Iterable[int]) -> list[dict[str, Any]]:
+        """``[corpus[i] for i in indices]``, but quicker. A DataLoader calls it."""
+        listed = indices.tolist() if hasattr(indices, "tolist") else indices
+        wanted = np.fromiter(map(self._indices.__getitem__, listed), np.int64)
+        numbers = self._first_array.searchsorted(wanted, "right") - 1
+        places = wanted - self._first_array[numbers]
+        return [
+            (self._opened[number] or self._hold(number)).record(at)
+            for number, at in zip(numbers.tolist(), places.tolist(), strict=True)
+        ]
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for block in self.blocks():
