@@ -10,7 +10,7 @@ import sys
 import seqtok
 
 _SWITCHES = ("any_kind", "overwrite", "skip_invalid")
-_FLAGS = ("column", "format")
+_FLAGS = ("column", "format", "keep")
 _OPTIONS = ("genetic_code", "invalid", "kind", "source", "trim")
 # An apostrophe, as in "a file's" or "the 3' end", opens no quotation.
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""

@@ -52,6 +52,9 @@ def check(
     metavar="PATH",
     help="A corpus's folder, a .parquet or .jsonl file, or - for JSON lines on standard output.",
 )
+@click.option(
+    "--keep", metavar="COLUMN", multiple=True, help="A table's column to carry. May be repeated."
+)
 @click.option("--skip-invalid", is_flag=True, help="Set bad records aside, and list them.")
 @click.option("--overwrite", is_flag=True, help="Replace a corpus or file that is already there.")
 @click.option("--workers", default=1, type=click.IntRange(1), help="Use this many processes.")
@@ -75,12 +78,14 @@ def encode(
 ) -> None:
     """Encode files into a corpus or one file. FILE may be '-'. Run it again to resume a corpus."""
     from .._corpus import single
+    from .._corpus.columns import names_to_keep
     from .._corpus.layout import STDOUT, names_one_file
     from .._files.encode import Settings
     from .._files.stream import as_paths
     from .workers import ending_tidily, executor_for
 
     tok, paths = seqtok.get(name, plugins=plugins, **options), as_paths(files)
+    settings["keep"] = names_to_keep(settings["keep"])
     is_file = names_one_file(out)
     is_stdout = is_file and out == STDOUT
 
@@ -100,23 +105,24 @@ def encode(
             _say_skipped(entry)
         return corpus
 
-    def encode_through_corpus(write: single.Write) -> tuple[Any, Any]:
+    def encode_through_corpus(start: single.Start) -> tuple[Any, Any]:
         """Workers can share a folder, but not a file."""
         beside = None if is_stdout else Path(out).parent
         with TemporaryDirectory(prefix=".seqtok-", dir=beside) as scratch:
             corpus = encode_into(scratch)
-            for ids, rows in corpus.blocks():
-                write(ids, rows)
+            write = start(corpus.schema)
+            for batch in corpus.record_batches():
+                write(batch)
         return corpus.counts, corpus.manifest["inputs"]
 
     with ending_tidily():
         if is_file:
-            with single.writer(out, tok.spec.dtype, paths, overwrite) as write:
+            with single.writer(out, paths, overwrite) as start:
                 if dask or workers > 1:
-                    counts, inputs = encode_through_corpus(write)
+                    counts, inputs = encode_through_corpus(start)
                 else:
                     counts, inputs = single.encode_to(
-                        write, _say_skipped, tok, paths, Settings(**settings)
+                        start, _say_skipped, tok, paths, Settings(**settings)
                     )
         else:
             corpus = encode_into(out)

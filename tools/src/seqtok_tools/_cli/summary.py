@@ -45,10 +45,14 @@ def say_corpus(corpus: st.Corpus, folder: str, as_json: bool) -> None:
     manifest = corpus.manifest
     summary = summary_of(corpus.counts, manifest["spec"]["max_length"], manifest["inputs"])
     made = {"tokenizer": manifest["spec"]["name"], "fingerprint": corpus.fingerprint}
+    kept = {column["name"]: column["type"] for column in manifest.get("columns", ())}
     if as_json:
-        say_json(summary | made | {"options": manifest["options"], "folder": folder})
-    else:
-        say_summary(summary, err=False, **made)
+        more = {"options": manifest["options"], "kept_columns": kept, "folder": folder}
+        say_json(summary | made | more)
+        return
+    if kept:
+        made["kept columns"] = ", ".join(f"{name} ({kind})" for name, kind in kept.items())
+    say_summary(summary, err=False, **made)
 
 
 def say_report(report: Mapping[str, Any]) -> None:

@@ -8,7 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from .._files.tally import count_repeats
 from .._tokenizers import as_tokenizer
 from . import folder as folders
 from . import inputs
+from .columns import kept_schema, names_to_keep
 from .layout import SKIPPED, CorpusError, names_one_file, read_json, shard_name
 from .manifest import VERSION, digest, make_manifest
 from .permit import Permit, stop_workers
@@ -39,6 +40,7 @@ def encode_corpus(
     *,
     format: str | None = None,
     column: str | None = None,
+    keep: str | Iterable[str] | None = None,
     any_kind: bool = False,
     skip_invalid: bool = False,
     overwrite: bool = False,
@@ -47,6 +49,8 @@ def encode_corpus(
     progress: bool = True,
 ) -> Corpus:
     """Stream files into a corpus. After an interruption, the same call resumes.
+
+    ``keep`` names the columns of a table that each record carries along.
 
     ``executor`` runs up to ``window`` tasks of about ``shard_bytes`` of input at a time. Its
     workers must see the same file system, and it is left running.
@@ -59,7 +63,8 @@ def encode_corpus(
             "For one file, run seqtok encode with that name as -o."
         )
     tok, paths = as_tokenizer(tok), as_paths(paths)
-    folder, settings = Path(out).absolute(), Settings(format, column, any_kind, skip_invalid)
+    folder = Path(out).absolute()
+    settings = Settings(format, column, any_kind, skip_invalid, names_to_keep(keep))
     with ExitStack() as stack:
         stack.enter_context(folders.locked(folder))
         folders.check_free(folder, overwrite)
@@ -69,10 +74,13 @@ def encode_corpus(
             "inputs": identities,
             "tokenizer or its options": tok.spec.fingerprint,
             "options": asdict(settings)
+            | {"keep": list(settings.keep)}  # as it is read back
             | {"shard_bytes": shard_bytes, "version": [seqtok.__version__, VERSION]},
         }
         with seqtok.files_opened() as opened:
             files = [Piece(i, s, begin(tok, s, settings)[0]) for i, s in enumerate(sources)]
+            kept = kept_schema(files, settings.keep)
+        files = [file._replace(reading=replace(file.reading, kept=kept)) for file in files]
         tasks = plan(files, shard_bytes)
         work = folders.claim(folder, digest(job), job, overwrite)
         stack.callback(folders.tidy, folder)

@@ -20,6 +20,7 @@ SKIPPED = "skipped.jsonl"
 WORK = ".seqtok-work"
 LEDGER = ".seqtok-files"
 STDOUT = "-"
+OWN_COLUMNS = ("id", "input_ids")
 _ONE_FILE = re.compile(r"(?i).*\.(parquet|jsonl)(\.(gz|bz2|xz|zst))?")
 SHARD = re.compile(r"train-\d{5,}-of-\d{5,}\.arrow")
 
@@ -41,8 +42,10 @@ def shard_name(number: int, total: int) -> str:
     return f"train-{number:05d}-of-{total:05d}.arrow"
 
 
-def schema(dtype: str) -> Any:
-    return pa.schema({"id": pa.string(), "input_ids": pa.large_list(pa.type_for_alias(dtype))})
+def schema(dtype: str, kept: Any = None) -> Any:
+    """A record's own columns, and then the fields of the schema ``kept``."""
+    types = pa.string(), pa.large_list(pa.type_for_alias(dtype))
+    return pa.schema([*zip(OWN_COLUMNS, types, strict=True), *(kept or ())])
 
 
 def temporary(path: Path) -> Path:

@@ -12,6 +12,7 @@ from typing import Any
 import seqtok
 
 from .._files.tally import COUNTS
+from .columns import describe
 from .layout import FORMAT, MANIFEST, SHARD, WORK, CorpusError, read_json
 from .plan import Piece
 
@@ -59,6 +60,7 @@ def make_manifest(
         "inputs": describe_inputs(files),
         "shards": shards,
         "spec": spec.to_dict(),
+        **describe(files[0].reading.kept),
     }
     manifest: dict[str, Any] = json.loads(json.dumps(fields))  # as a reader will see it
     manifest["fingerprint"] = _fingerprint(manifest)

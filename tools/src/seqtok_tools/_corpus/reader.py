@@ -7,7 +7,7 @@ import os
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import index as as_int
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,8 @@ from seqtok import Ragged, Texts
 
 from .._files.lines import Array
 from .batch import Batch
-from .layout import SKIPPED, CorpusError
+from .columns import stored_schema
+from .layout import OWN_COLUMNS, SKIPPED, CorpusError, schema
 from .manifest import damaged, read_manifest
 from .records import Records
 from .shard import Shard
@@ -28,7 +29,8 @@ from .shard import Shard
 class Corpus(Records):
     """Memory-mapped records: ``corpus[i]`` is ``{"id": str, "input_ids": narrow array}``.
 
-    Each megabyte is checked against its checksum when it is first read.
+    It also has a key for each of the kept ``columns``. Each megabyte is checked against its
+    checksum when it is first read.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -37,9 +39,11 @@ class Corpus(Records):
         try:
             self.counts: dict[str, int] = self.manifest["counts"]
             self.fingerprint: str = self.manifest["fingerprint"]
+            self.schema = schema(self.manifest["dtype"], stored_schema(self.manifest))
+            self.columns: list[str] = self.schema.names[len(OWN_COLUMNS) :]
             self._places, sizes = [], []
             for entry in self.manifest["shards"]:
-                shard = Shard(self.path / entry["file"], entry, self.manifest["dtype"])
+                shard = Shard(self.path / entry["file"], entry, self.schema)
                 self._places += [(shard, number) for number in range(len(entry["batches"]))]
                 sizes += [records for _, records, _ in entry["batches"]]
             self._firsts = [0, *accumulate(sizes)]
@@ -57,12 +61,9 @@ class Corpus(Records):
             raise damaged(self.path, error) from error
         return seqtok.convert(spec)
 
-    def _open(self, number: int) -> Batch:
-        shard, within = self._places[number]
-        return Batch(shard.batch(within), self.manifest["dtype"])
-
     def _hold(self, number: int) -> Batch:
-        batch = self._opened[number] = self._open(number)
+        shard, within = self._places[number]
+        batch = self._opened[number] = Batch(shard.batch(within))
         return batch
 
     def _find(self, index: int) -> tuple[Batch, int]:
@@ -78,7 +79,11 @@ class Corpus(Records):
 
     def blocks(self) -> Iterator[tuple[Texts, Ragged]]:
         """The ids and rows of all the records in order, about a megabyte at a time."""
-        return (self._open(number).block() for number in range(len(self._places)))
+        return (Batch(batch).block() for batch in self.record_batches())
+
+    def record_batches(self) -> Iterator[Any]:
+        """The same blocks as Arrow record batches of ``schema``, with the kept columns."""
+        return (shard.batch(within) for shard, within in self._places)
 
     @cached_property
     def lengths(self) -> Array:
@@ -110,8 +115,7 @@ class Corpus(Records):
         ]
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        for block in self.blocks():
-            yield from ({"id": name, "input_ids": row} for name, row in zip(*block, strict=True))
+        return chain.from_iterable(map(Batch, self.record_batches()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.path, self.fingerprint)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,19 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 from seqtok import Ragged, Texts
 
 from .._files.lines import as_arrow
-from .layout import CorpusError, schema
+from .layout import CorpusError
 
 _END = b"\xff" * 4 + bytes(4)  # of an Arrow stream
 
 
-def as_batch(ids: Texts, rows: Ragged, layout: Any) -> Any:
-    """Records as an Arrow record batch with the schema ``layout``."""
+def as_batch(ids: Texts, rows: Ragged, kept: Sequence[Any], layout: Any) -> Any:
+    """Records and their kept columns as an Arrow record batch with the schema ``layout``."""
     names = ids.as_bytes()
     buffers = [None, pa.py_buffer(names.offsets.astype(np.int32)), pa.py_buffer(names.ids)]
     columns = [
         pa.Array.from_buffers(pa.string(), len(ids), buffers),
         pa.LargeListArray.from_arrays(as_arrow(rows.offsets), as_arrow(rows.ids)),
+        *kept,
     ]
     return pa.RecordBatch.from_arrays(columns, schema=layout)
 
@@ -42,14 +44,14 @@ class _SummingFile(io.BufferedWriter):
 class ShardWriter:
     """``batches`` gains, for each batch, the byte where it ends, its records and its checksum."""
 
-    def __init__(self, path: Path, dtype: str) -> None:
+    def __init__(self, path: Path, layout: Any) -> None:
         self.batches: list[tuple[int, int, str]] = []
-        self._schema = schema(dtype)
+        self._schema = layout
         self.file = _SummingFile(path)
         self._writer = pa.ipc.new_stream(self.file, self._schema)
 
-    def write(self, ids: Texts, rows: Ragged) -> None:
-        self._writer.write_batch(as_batch(ids, rows, self._schema))
+    def write(self, ids: Texts, rows: Ragged, kept: Sequence[Any]) -> None:
+        self._writer.write_batch(as_batch(ids, rows, kept, self._schema))
         self.batches.append((self.file.tell(), len(rows), self.file.sum.hexdigest()))
         self.file.sum.reset()
 
@@ -64,8 +66,8 @@ class ShardWriter:
 class Shard:
     """A finished shard, given its entry in the manifest. It is mapped when first read."""
 
-    def __init__(self, path: Path, entry: dict[str, Any], dtype: str) -> None:
-        self._path, self._batches, self._schema = path, entry["batches"], schema(dtype)
+    def __init__(self, path: Path, entry: dict[str, Any], layout: Any) -> None:
+        self._path, self._batches, self._schema = path, entry["batches"], layout
         self._content: Any = None
         if not path.is_file() or path.stat().st_size != entry["bytes"]:
             raise self._damaged("is missing, or is not the size that was written")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
@@ -15,38 +16,40 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 import seqtok
-from seqtok import Ragged, Texts
 
 from .._files.encode import Settings, begin
 from .._files.progress import progress_bar
 from .._files.stream import as_input
 from .._files.tally import COUNTS, Duplicates, tally
 from . import inputs
+from .columns import kept_schema
+from .jsonl import write_lines
 from .layout import STDOUT, CorpusError, schema, temporary
 from .manifest import describe_inputs
 from .plan import Piece
 from .shard import as_batch
 
-Write = Callable[[Texts, Ragged], None]
+Write = Callable[[Any], None]
+"""Takes an Arrow record batch."""
+Start = Callable[[Any], Write]
+"""Takes the schema of the batches to come."""
 _ROW_GROUP_BYTES = 1 << 22
-_IDS_AT_ONCE = 1 << 16
 
 
 @contextmanager
-def writer(out: str, dtype: str, paths: Sequence[Any], overwrite: bool) -> Iterator[Write]:
-    """Takes blocks of records. A file appears, whole, only if no error ends the ``with``."""
+def writer(out: str, paths: Sequence[Any], overwrite: bool) -> Iterator[Start]:
+    """A file appears, whole, only if no error ends the ``with``."""
     if out == STDOUT:
-        yield lambda ids, rows: _write_lines(sys.stdout.buffer, ids, rows)
+        yield lambda _: partial(write_lines, sys.stdout.buffer)
         sys.stdout.buffer.flush()
         return
     path = Path(out)
     _check_free(path, paths, overwrite)
-    with _whole_or_absent(path, overwrite) as file:
+    with _whole_or_absent(path, overwrite) as file, ExitStack() as stack:
         if path.suffix.lower() == ".jsonl":
-            yield lambda ids, rows: _write_lines(file, ids, rows)
+            yield lambda _: partial(write_lines, file)
         else:
-            with _parquet(file, dtype) as write:
-                yield write
+            yield lambda layout: stack.enter_context(_parquet(file, layout))
 
 
 def _check_free(path: Path, paths: Sequence[Any], overwrite: bool) -> None:
@@ -95,20 +98,10 @@ def _name_if_free(part: Path, path: Path) -> None:
         part.replace(path)
 
 
-def _write_lines(file: BinaryIO, ids: Texts, rows: Ragged) -> None:
-    for name, row in zip(ids, rows, strict=True):
-        file.write(f'{{"id": {json.dumps(name)}, "input_ids": ['.encode())
-        for at in range(0, len(row), _IDS_AT_ONCE):  # a chromosome is too long for one list
-            numbers = str(row[at : at + _IDS_AT_ONCE].tolist())[1:-1]
-            file.write(f"{', ' if at else ''}{numbers}".encode())
-        file.write(b"]}\n")
-
-
 @contextmanager
-def _parquet(file: BinaryIO, dtype: str) -> Iterator[Write]:
+def _parquet(file: BinaryIO, layout: Any) -> Iterator[Write]:
     from pyarrow.parquet import ParquetWriter
 
-    layout = schema(dtype)
     group: list[Any] = []
 
     def flush() -> None:
@@ -116,9 +109,9 @@ def _parquet(file: BinaryIO, dtype: str) -> Iterator[Write]:
             parquet.write_table(pa.Table.from_batches(group))
             group.clear()
 
-    def write(ids: Texts, rows: Ragged) -> None:
-        group.append(as_batch(ids, rows, layout))
-        if sum(batch.nbytes for batch in group) >= _ROW_GROUP_BYTES or len(group) >= 1000:
+    def write(batch: Any) -> None:
+        group.append(batch)
+        if sum(held.nbytes for held in group) >= _ROW_GROUP_BYTES or len(group) >= 1000:
             flush()
 
     with ParquetWriter(file, layout) as parquet:
@@ -127,7 +120,7 @@ def _parquet(file: BinaryIO, dtype: str) -> Iterator[Write]:
 
 
 def encode_to(
-    write: Write,
+    start: Start,
     set_aside: Callable[[dict[str, Any]], None],
     tok: seqtok.Tokenizer,
     paths: Sequence[Any],
@@ -140,16 +133,21 @@ def encode_to(
         duplicates = Duplicates(Path(stack.enter_context(TemporaryDirectory())))
         opened = stack.enter_context(seqtok.files_opened())
         sources = [stack.enter_context(as_input(path)) for path in paths]
+        tables = (Piece(i, s, begin(tok, s, settings)[0]) for i, s in enumerate(sources))
+        kept = kept_schema(tables, settings.keep)
+        layout = schema(tok.spec.dtype, kept)
+        write = start(layout)
         bar = stack.enter_context(progress_bar(sum(source.size for source in sources), True))
         for source in sources:
             reading, found = begin(tok, source, settings, bar.update)
+            reading = replace(reading, kept=kept)
             files.append(Piece(len(files), source, reading))
             for encoded in reading.encode(source, found):
                 for fault in encoded.faults:
                     set_aside(fault.as_dict())
                 if len(encoded.rows):
                     ids = encoded.ids()
-                    write(ids, encoded.rows)
+                    write(as_batch(ids, encoded.rows, encoded.columns, layout))
                     duplicates.add(ids)
                 counts.update(tally(tok.spec, encoded.rows), skipped=len(encoded.faults))
                 del encoded  # a chromosome must not outlive its turn

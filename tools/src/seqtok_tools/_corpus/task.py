@@ -19,7 +19,7 @@ from .._files.encode import Encoded
 from .._files.lines import Array
 from .._files.tally import hash_ids, save_hashes, tally
 from .inputs import Stamps, stamps
-from .layout import CorpusError, read_json, temporary, write_json
+from .layout import CorpusError, read_json, schema, temporary, write_json
 from .permit import Permit
 from .plan import Piece
 from .shard import Shard, ShardWriter
@@ -46,9 +46,10 @@ def run_task(
     permit: Permit | None = None,
 ) -> Result:
     spec = pieces[0].reading.tok.spec
+    layout = schema(spec.dtype, pieces[0].reading.kept)
     stems: list[str] = []
     seen = [0] * len(pieces)  # records of each piece, skipped ones too
-    while note := _vouched(work, stem := f"{number}-{len(stems)}", spec.dtype):
+    while note := _vouched(work, stem := f"{number}-{len(stems)}", layout):
         stems.append(stem)
         seen = note["seen"]
         if note["last"]:
@@ -61,7 +62,7 @@ def run_task(
             permit.check()
         return block
 
-    shard = _OpenShard(work / stem, spec.dtype)
+    shard = _OpenShard(work / stem, layout)
     try:
         with seqtok.files_opened() as opened:
             for at, (_, source, reading) in enumerate(pieces):
@@ -69,7 +70,7 @@ def run_task(
                 for encoded in reading.encode(source, blocks, seen[at]):
                     if shard.is_full(size):
                         stems.append(shard.close(seen, stamps(opened), last=False))
-                        shard = _OpenShard(work / f"{number}-{len(stems)}", spec.dtype)
+                        shard = _OpenShard(work / f"{number}-{len(stems)}", layout)
                     shard.add(encoded, tally(spec, encoded.rows), at)
                     seen[at] += len(encoded.block.inputs)
                     del encoded  # a chromosome must not outlive its turn
@@ -80,11 +81,11 @@ def run_task(
         shard.discard()
 
 
-def _vouched(work: Path, stem: str, dtype: str) -> dict[str, Any] | None:
+def _vouched(work: Path, stem: str, layout: Any) -> dict[str, Any] | None:
     """A shard's note, if the shard is all there."""
     note = read_json(work / f"{stem}.json")
     try:
-        shard = Shard(work / f"{stem}.shard", note, dtype)
+        shard = Shard(work / f"{stem}.shard", note, layout)
         for number in range(len(note["batches"])):
             shard.batch(number)
         whole = (work / f"{stem}.hashes").stat().st_size == 8 * note["counts"].get("records", 0)
@@ -94,9 +95,9 @@ def _vouched(work: Path, stem: str, dtype: str) -> dict[str, Any] | None:
 
 
 class _OpenShard:
-    def __init__(self, stem: Path, dtype: str) -> None:
+    def __init__(self, stem: Path, layout: Any) -> None:
         self._stem, self._part = stem, temporary(stem)
-        self._writer = ShardWriter(self._part, dtype)
+        self._writer = ShardWriter(self._part, layout)
         self._counts: Counter[str] = Counter()
         self._hashes: list[Array] = []
         self._skipped: list[tuple[int, dict[str, Any]]] = []
@@ -107,7 +108,7 @@ class _OpenShard:
     def add(self, encoded: Encoded, counts: Counter[str], piece: int) -> None:
         if len(encoded.rows):
             ids = encoded.ids()
-            self._writer.write(ids, encoded.rows)
+            self._writer.write(ids, encoded.rows, encoded.columns)
             self._hashes.append(hash_ids(ids))
         self._skipped += [(piece, fault.as_dict()) for fault in encoded.faults]
         self._counts.update(counts, skipped=len(encoded.faults))

@@ -23,6 +23,14 @@ class Record(NamedTuple):
         return self.sequence
 
 
+class Columns(NamedTuple):
+    """The kept columns of a table, as an Arrow record batch with a row for each record."""
+
+    cells: Any
+    delimiter: str | None = None
+    """Of a text table, whose cells are as written. ``None`` if the file gives their types."""
+
+
 class Block(NamedTuple):
     """Consecutive records. Their ids cost time to cut out, so that waits until they are wanted."""
 
@@ -32,6 +40,7 @@ class Block(NamedTuple):
     """How many gaps or insertions of an alignment were taken out."""
     column: str | None = None
     """The column of a table that the inputs are from."""
+    columns: Columns | None = None
 
     @classmethod
     def of(cls, ids: Sequence[str], inputs: Sequence[Any]) -> Block:

@@ -17,7 +17,7 @@ from seqtok import InvalidInputError, Ragged, Texts
 
 from .._tokenizers import as_tokenizer
 from .block import Block, Dialect, FileError
-from .formats import FileFormat, blocks, named, sniff
+from .formats import TABLES, FileFormat, blocks, named, sniff
 from .kinds import SAMPLE_LETTERS, SAMPLE_RECORDS, fit, of_the_other_kind, sample_of
 from .lines import Array
 from .sorting import select, sort_out
@@ -32,6 +32,7 @@ class Settings:
     column: str | None = None
     any_kind: bool = False
     skip_invalid: bool = False
+    keep: tuple[str, ...] = ()
 
 
 class Encoded(NamedTuple):
@@ -41,6 +42,8 @@ class Encoded(NamedTuple):
     rows: Ragged
     kept: Array
     faults: list[FileError]
+    columns: Sequence[Any] = ()
+    """The kept columns of the good records, as Arrow arrays."""
 
     def ids(self) -> Texts:
         return Texts.of(select(self.block.ids(), self.kept))
@@ -77,6 +80,8 @@ class Reading:
     """``"protein"`` or ``"dna"``, where that settles the file's doubtful records."""
     column: str | None = None
     """The column that is read, if the file is a table."""
+    kept: Any = None
+    """The Arrow schema of the kept columns, once the whole job's is known."""
 
     def blocks(
         self, source: Input, progress: Callable[[int], Any] | None = None
@@ -121,11 +126,25 @@ class Reading:
         if len(parts) != 1:
             size = sum(len(part.ids) for part in parts)
             parts = [Ragged.concatenate(parts or [self.tok.encode_flat([])], size)]
-        return Encoded(block, parts[0], kept, faults)
+        return Encoded(block, parts[0], kept, faults, self._columns(block, kept))
+
+    def _columns(self, block: Block, rows: Array) -> Sequence[Any]:
+        if block.columns is None:
+            return ()
+        from .kept import conformed
+
+        return conformed(block.columns, self.kept, rows)
 
 
 def _own_records(tok: seqtok.Tokenizer, source: Input) -> Any:
     return tok.reader(source.path) if tok.reader else None
+
+
+def _check_has_columns(format: FileFormat | None, settings: Settings) -> None:
+    if settings.keep and (format is None or format.name not in TABLES):
+        raise FileError(
+            "it is no CSV, TSV or Parquet table, so it has no columns to keep. Leave out keep=."
+        )
 
 
 def begin(
@@ -138,12 +157,14 @@ def begin(
     tok = as_tokenizer(tok)
     with named(source):
         if settings.format is None and _own_records(tok, source) is not None:
+            _check_has_columns(None, settings)
             reading = Reading(tok, None, settings)
             return reading, reading.blocks(source, progress)
         if tok.spec.kind == "names":
             raise FileError(f"{tok.name} takes lists of names, and reads only its own formats.")
         dialect = Dialect.of(tok)
-        format = sniff(source, dialect, settings.format, settings.column)
+        format = sniff(source, dialect, settings.format, settings.column, settings.keep)
+        _check_has_columns(format, settings)
         found = blocks(source, format, dialect, progress)
         opening, sample = deque[Block](), list[str]()
         for block in found:

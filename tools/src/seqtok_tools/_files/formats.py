@@ -22,6 +22,7 @@ from .plain import read_lines
 from .stream import Input, as_input, as_paths, chunks, head, within_limit
 
 FORMATS = ("fasta", "fastq", "a3m", "csv", "tsv", "parquet", "lines")
+TABLES = ("csv", "tsv", "parquet")
 _WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")  # as the tokenizers see it
 _TAG_OR_WHITESPACE = re.compile(rf"(\|[^|]*\|)|{_WHITESPACE.pattern}")
 _COMPRESSED = re.compile(r"\.(b?gz|bz2|xz|zst)$")
@@ -41,6 +42,7 @@ class FileFormat:
     column: str | None = None
     preamble: int = 0
     addon: Format | None = None
+    keep: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -61,12 +63,18 @@ def named(source: Input) -> Iterator[None]:
         raise found from error
 
 
-def sniff(source: Input, dialect: Dialect, name: str | None, column: str | None) -> FileFormat:
+def sniff(
+    source: Input,
+    dialect: Dialect,
+    name: str | None,
+    column: str | None,
+    keep: tuple[str, ...] = (),
+) -> FileFormat:
     start, plain = head(source)
     file_name = _COMPRESSED.sub("", source.path.name.lower())
     suffix = os.path.splitext(file_name)[1]
     if sniffing.is_parquet(start) and plain:
-        return FileFormat("parquet", plain, column)
+        return FileFormat("parquet", plain, column, keep=keep)
     sniffing.refuse_binary(start)
 
     may_be_an_addons = suffix not in _OUR_SUFFIXES if name is None else name not in FORMATS
@@ -76,9 +84,9 @@ def sniff(source: Input, dialect: Dialect, name: str | None, column: str | None)
         names = [*FORMATS, *(format.name for format in addon_formats.installed())]
         raise OptionError(f"format must be one of {', '.join(names)}, not {name!r}.")
 
-    found = name or sniffing.name_of(start, suffix, dialect, column is not None)
+    found = name or sniffing.name_of(start, suffix, dialect, column is not None or bool(keep))
     if found not in ("fasta", "a3m", "fastq"):
-        return FileFormat(found, plain, column)
+        return FileFormat(found, plain, column, keep=keep)
     if found != "fastq":
         sniffing.refuse_label_lines(start, is_whole=len(start) < 60_000)
     return FileFormat(found, plain, preamble=sniffing.preamble_of(start, found))
@@ -109,7 +117,7 @@ def _blocks(
     if format.name == "parquet":
         from .tables.parquet import read_parquet
 
-        return read_parquet(source, dialect, format.column, progress)
+        return read_parquet(source, dialect, format.column, format.keep, progress)
     is_table, is_fasta = format.name in ("csv", "tsv"), format.name in ("fasta", "a3m")
     opener = b">" if is_fasta else b"\n"
     content = within_limit(partial(chunks, source, is_table), opener, progress=progress)
@@ -119,7 +127,7 @@ def _blocks(
     if is_table:
         from .tables.delimited import read_delimited
 
-        return read_delimited(content, dialect, format.column, format.name)
+        return read_delimited(content, dialect, format.column, format.keep, format.name)
     if format.name == "fastq":
         return read_fastq(content, dialect, 0 if source.start else format.preamble)
     if format.name == "a3m":

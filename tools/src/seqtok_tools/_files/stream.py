@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import shutil
@@ -21,7 +22,7 @@ import stringzilla as sz
 import seqtok
 
 from . import block
-from .block import too_long
+from .block import FileError, too_long
 
 _T = TypeVar("_T")
 
@@ -55,11 +56,25 @@ def as_paths(paths: Any) -> list[Any]:
 
 def _files_of(path: Any) -> list[Any]:
     """In sorted order, without hidden files, indexes and corpora."""
+    _check_length(path)
     if os.fspath(path) == "-" or not os.path.isdir(path):
         return [path]
     children = (child for child in sorted(Path(path).iterdir()) if child.name[0] != ".")
     wanted = (child for child in children if child.suffix not in _INDEXES and not _is_corpus(child))
     return [file for child in wanted for file in _files_of(child)]
+
+
+def _check_length(path: Any) -> None:
+    """The system's own error would print all of a sequence that was passed as a path."""
+    try:
+        os.stat(path)
+    except OSError as error:  # any other is reported when the file is opened
+        if error.errno == errno.ENAMETOOLONG:
+            name = os.fspath(path)
+            raise FileError(
+                f"{name[:30]!r}... ({len(name):,} characters) is too long to be a file's path. "
+                "To encode a sequence itself, call the tokenizer."
+            ) from None
 
 
 def _is_corpus(path: Path) -> bool:

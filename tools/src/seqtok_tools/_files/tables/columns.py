@@ -58,8 +58,7 @@ def sequence_column(
     """Which column to read, given a sample of each."""
     lowered = [name.strip().lower() for name in names]
     if wanted is not None:
-        found = [i for i, name in enumerate(names) if name == wanted]
-        found = found or [i for i, name in enumerate(lowered) if name == wanted.strip().lower()]
+        found = _named(names, wanted)
         problem = f"{len(found)} columns are named {wanted!r}"
     else:
         usual = ("sequence", "seq", "text") if free_text else ("sequence", "seq")
@@ -69,9 +68,29 @@ def sequence_column(
             f"{fitting} could each hold the sequences" if found else "no column holds sequences"
         )
     if len(found) != 1:
-        listed = ", ".join(_label(names, i) for i in range(min(len(names), 30)))
-        raise FileError(f"{problem}. Pass column= one of: {listed}.")
+        raise FileError(f"{problem}. Pass column= one of: {_listed(names)}.")
     return found[0]
+
+
+def kept_column(names: Sequence[str], wanted: str) -> int:
+    if not any(names):
+        raise FileError(f"it has no header, so no column is named {wanted!r}.")
+    found = _named(names, wanted)
+    if len(found) != 1:
+        how_many = f"{len(found)} columns are" if found else "no column is"
+        raise FileError(f"{how_many} named {wanted!r}. Pass keep= one of: {_listed(names)}.")
+    return found[0]
+
+
+def _named(names: Sequence[str], wanted: str) -> list[int]:
+    """The columns of exactly that name or, failing those, of that name in any letter case."""
+    exact = [i for i, name in enumerate(names) if name == wanted]
+    loosely = wanted.strip().lower()
+    return exact or [i for i, name in enumerate(names) if name.strip().lower() == loosely]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(_label(names, i) for i in range(min(len(names), 30)))
 
 
 def _label(names: Sequence[str], column: int) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
@@ -20,12 +20,14 @@ import pyarrow.csv as arrow_csv
 
 import seqtok
 
-from ..block import Block, Dialect, FileError, not_utf8
+from ..block import Block, Columns, Dialect, FileError, not_utf8
 from ..lines import as_arrow
 from ..plain import numbers
 from ..stream import ahead
 from . import totals
 from .arrow import as_strings, block_of
+from .cells import without_empty
+from .columns import kept_column
 from .layout import Layout, Row, delimiter_of, layout_of, split
 
 _SAMPLE_ROWS = 100
@@ -35,9 +37,10 @@ _SPACE_BEFORE_QUOTE = re.compile(r'(?:^|(?<=[,;])) +(?="(?:[^"]|"")*" *(?:[,;]|$
 
 
 def read_delimited(
-    chunks: Iterable[bytes], dialect: Dialect, column: str | None, name: str
+    chunks: Iterable[bytes], dialect: Dialect, column: str | None, keep: Sequence[str], name: str
 ) -> Iterator[Block]:
-    return ahead(_blocks(_Table(dialect, column, "\t" if name == "tsv" else None), chunks))
+    table = _Table(dialect, column, keep, "\t" if name == "tsv" else None)
+    return ahead(_blocks(table, chunks))
 
 
 def _blocks(table: _Table, chunks: Iterable[bytes]) -> Iterator[Block]:
@@ -63,8 +66,11 @@ def _lines(stretch: bytes) -> Iterator[str]:
 
 
 class _Table:
-    def __init__(self, dialect: Dialect, column: str | None, delimiter: str | None) -> None:
+    def __init__(
+        self, dialect: Dialect, column: str | None, keep: Sequence[str], delimiter: str | None
+    ) -> None:
         self._dialect, self._column, self._delimiter = dialect, column, delimiter
+        self._keep = keep
         self._layout: Layout | None = None
         self._count = 0
 
@@ -118,6 +124,7 @@ class _Table:
         ids: list[str] = []
         cells: list[str] = []
         free_text = self._dialect.free_text
+        kept: dict[int, list[str]] = {at: [] for at in self._kept_places(layout)}
         for row in self._rows(_lines(data)):
             index = self._count + len(cells)
             if not _is_a_record(row, layout, index, free_text):
@@ -127,9 +134,24 @@ class _Table:
             cells.append(cell if free_text else cell.strip())
             if not (seqtok.is_utf8(ids[-1]) and seqtok.is_utf8(cell)):
                 raise not_utf8("its id or its text", index)
+            for at, column in kept.items():
+                if not seqtok.is_utf8(row[at]):
+                    raise not_utf8(f"its cell under {layout.names[at]!r}", index)
+                column.append(row[at])
+        found = Block.of(ids, cells)
         if layout.ids is None:
-            return Block(cells, partial(numbers, self._count, len(cells)), column=layout.column)
-        return Block.of(ids, cells)._replace(column=layout.column)
+            found = Block(cells, partial(numbers, self._count, len(cells)))
+        arrays = [as_strings(seqtok.Texts.of(kept[at])) for at in self._kept_places(layout)]
+        return found._replace(column=layout.column, columns=self._columns(arrays))
+
+    def _kept_places(self, layout: Layout) -> list[int]:
+        return [kept_column(layout.names, name) for name in self._keep]
+
+    def _columns(self, arrays: list[pa.Array]) -> Columns | None:
+        if not arrays:
+            return None
+        cells = pa.RecordBatch.from_arrays([*map(without_empty, arrays)], self._keep)
+        return Columns(cells, self._delimiter)
 
     def _by_arrow(self, data: bytes, layout: Layout) -> Block | None:
         quoted = b'"' in data
@@ -138,7 +160,9 @@ class _Table:
         if not data or odd_quotes or comments or self._dialect.free_text:
             return None
         names = [str(i) for i in range(len(layout.names))]
-        wanted = [names[i] for i in (layout.sequences, layout.ids) if i is not None]
+        own = [names[i] for i in (layout.sequences, layout.ids) if i is not None]
+        kept = [names[i] for i in self._kept_places(layout)]
+        wanted = list(dict.fromkeys([*own, *kept]))
         whole = min(len(data) + 1, (1 << 31) - 1)
         try:
             table = arrow_csv.read_csv(
@@ -151,11 +175,14 @@ class _Table:
                     column_types=dict.fromkeys(wanted, pa.large_binary()),
                 ),
             )
-        except pa.ArrowException:  # rows of several widths
+            arrays = [table[name].combine_chunks().cast(pa.large_string()) for name in kept]
+        except pa.ArrowException:  # rows of several widths, or a kept cell that is not UTF-8
             return None
-        cells, *ids = (column.combine_chunks() for column in table.columns)
+        cells, *ids = (table[name].combine_chunks() for name in own)
         found = block_of(cells, ids[0] if ids else None, self._count, layout.column)
-        return found if _are_all_records(cells, found, layout) else None
+        if not _are_all_records(cells, found, layout):
+            return None
+        return found._replace(columns=self._columns(arrays))
 
 
 def _are_all_records(cells: pa.Array, found: Block, layout: Layout) -> bool:
