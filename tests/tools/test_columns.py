@@ -181,6 +181,8 @@ def test_parquet_columns_keep_their_types(tmp_path):
         (pa.array([1]), "0.5", [1.0, 0.5]),
         (pa.array([[1]]), "", [[1], None]),
         (pa.array(["a"]), "1.50", ["a", "1.50"]),
+        (pa.array([b"a"]), "+1 ", [b"a", b"+1 "]),
+        (pa.array([0.5], pa.float32()), "0.1", [0.5, 0.1]),
         (pa.array([1]), "high", "string in the CSV or TSV input and int64 in .*a.parquet"),
         (pa.array([2**53 + 1]), "0.5", "a.parquet: the column 'y' cannot be kept as double"),
         (pa.array([0.5]), str(2**53 + 1), "b.csv: the column 'y' cannot be kept as double"),

@@ -69,7 +69,7 @@ def converted(cells: Any, kind: Any) -> Any:
 
 
 def is_text(kind: Any) -> bool:
-    return kind in (pa.string(), pa.large_string())
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def without_empty(cells: Any) -> Any:
