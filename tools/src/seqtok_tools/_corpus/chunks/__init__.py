@@ -1,0 +1,1 @@
+"""Pieces of records that fit a model, from either strand."""
