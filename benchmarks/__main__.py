@@ -18,6 +18,7 @@ GROUPS = {
     "messy": "messy",
     **dict.fromkeys(("model", "readers"), "tools"),
     **dict.fromkeys(("calls", "bridge"), "interfaces"),
+    "training": "training",
     "plugins": "plugins",
     "subwords": "subwords",
 }

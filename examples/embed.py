@@ -3,7 +3,6 @@
 import sys
 
 import numpy as np
-import torch
 from transformers import AutoModel
 
 import seqtok
@@ -11,16 +10,10 @@ import seqtok_tools as st
 
 fasta, out = sys.argv[1:]
 model = AutoModel.from_pretrained("facebook/esm2_t6_8M_UR50D", add_pooling_layer=False).eval()
-tok = seqtok.get("esm2")
 
-ids, embeddings = [], []
-with torch.no_grad():
-    for record in st.read(fasta):
-        windows = st.windows(tok, record.sequence)
-        (residues,) = windows.stitch(
-            [model(**part).last_hidden_state for part in windows.batches(4)]
-        )
-        ids.append(record.id)
-        embeddings.append(residues.mean(0).numpy())
-        print(f"{record.id!r}: {len(residues)} residues in {len(windows)} windows")
-np.savez(out, ids=ids, embeddings=embeddings)
+records = list(st.read(fasta))
+windows = st.windows(seqtok.get("esm2"), records)
+embeddings = windows.run(lambda batch: model(**batch).last_hidden_state, pool=True)
+
+np.savez(out, ids=[record.id for record in records], embeddings=embeddings.numpy())
+print(f"{len(embeddings)} proteins in {len(windows)} windows")

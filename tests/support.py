@@ -14,6 +14,7 @@ from Bio import bgzf
 from xopen import xopen
 
 import seqtok
+import seqtok_text
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -30,12 +31,29 @@ SEQTOK = str(Path(sys.executable).with_name("seqtok"))
 
 @cache
 def tokenizer(name):
+    """An installed tokenizer or, for "bpe", a vocabulary of DNA subwords."""
+    if name == "bpe":
+        dna = "".join(random.Random(0).choices("ACGT" * 9 + "N", k=20_000))
+        return seqtok_text.train([dna], vocab_size=150)
     return seqtok.get(name, **SOURCES.get(name, {}))
 
 
 def esm_ids(text):
     """ESM-2's ids for clean text, by its published order of letters."""
     return [0, *(4 + "LAGVSERTIDPKQNFYMHWCXBUZO.-".index(letter) for letter in text), 2]
+
+
+def tiny_model(tok, causal=False, **config):
+    """A random transformer for a tokenizer's vocabulary."""
+    import torch
+    import transformers as tf
+
+    torch.manual_seed(0)
+    config |= {"hidden_size": 16, "intermediate_size": 16, "initializer_range": 0.3}
+    config |= {"num_hidden_layers": 2, "num_attention_heads": 2, "vocab_size": len(tok)}
+    if causal:
+        return tf.LlamaForCausalLM(tf.LlamaConfig(use_cache=False, **config)).eval()
+    return tf.EsmForMaskedLM(tf.EsmConfig(pad_token_id=tok.pad_token_id, **config)).eval()
 
 
 def proteins(count, seed=0, longest=400):

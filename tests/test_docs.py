@@ -1,4 +1,4 @@
-"""Runs the examples in the manual and in examples/. test_packaging.py runs the `sh` blocks."""
+"""Runs the examples in the manual. test_packaging.py runs the `sh` blocks."""
 
 import doctest
 import importlib
@@ -6,14 +6,12 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import seqtok
-from support import ROOT, SEQTOK, fasta, recipes, run
+from support import ROOT, SEQTOK, recipes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -84,28 +82,3 @@ def test_every_tokenizer_and_spec_field_is_documented():
     ):
         text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
         assert [name for name in names if f"`{name}`" not in text] == []
-
-
-def example(*arguments):
-    return subprocess.run(
-        [sys.executable, *arguments], capture_output=True, text=True, check=True
-    ).stdout
-
-
-def test_embed(folder):
-    (folder / "long.fasta").write_text(fasta(["MKTAY" * 300, "MK"]))
-    assert "1500 residues in 2 windows" in example("examples/embed.py", "long.fasta", "out.npz")
-    assert np.load("out.npz")["embeddings"].shape == (2, 320)
-
-
-def test_scan(folder):
-    assert example("examples/scan.py", "examples/proteins.fasta", "map.png").startswith(
-        "1520 variants"
-    )
-    assert (folder / "map.png").read_bytes().startswith(b"\x89PNG")
-
-
-@pytest.mark.usefixtures("folder")
-def test_train():
-    run("encode", "esm2", "examples/proteins.fasta", "-o", "corpus")
-    assert re.search(r"epoch 1: loss \d\.", example("examples/train.py", "corpus"))

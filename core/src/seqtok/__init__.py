@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from . import sequences
-from ._batching.batch import Batch, Outputs
+from ._batching.batch import IGNORED, Batch, Outputs
 from ._batching.options import flag
 from ._encoding.encoder import Encoder, Preprocessor
 from ._encoding.table import Table
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "BRACKETED",
+    "IGNORED",
     "NUCLEOTIDE_CODES",
     "Batch",
     "Content",

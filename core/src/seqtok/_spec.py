@@ -11,6 +11,8 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from stringzilla import translate
+
 from ._errors import InvalidInputError, OptionError
 from ._kinds import KINDS, Kind, Residues
 from ._template import Template
@@ -67,6 +69,7 @@ class Spec:
     pad_multiple: int = 1
     padding_side: str = "right"
     truncation_side: str = "right"
+    position_start: int = 0
     aligned: bool = False
     attention_mask: bool = True
     additive_mask: bool = False
@@ -208,13 +211,22 @@ class Spec:
         """`widths` for these ids. An error for a token whose id does not tell its width."""
         masks = [self.specials["mask"]] if self.has_subwords and self.has_own("mask") else []
         for token in (*self.unsized, *masks):
-            if len(rows := (ids == self.vocab[token]).nonzero()[0]):
+            if len(places := (ids == self.vocab[token]).nonzero()[0]):
                 raise InvalidInputError(
                     f"{token!r} stands for a number of residues that its id does not tell. "
                     "Place the tokens by their offsets: pass return_offsets_mapping=True.",
-                    index=int(rows[0]) if ids.ndim > 1 else None,
+                    index=int(places[0]) if ids.ndim > 1 else None,
+                    position=int(places[0]) + 1 if ids.ndim == 1 else None,
                 )
+        if ids.dtype == self.widths.dtype == "uint8" and ids.flags.c_contiguous and ids.size:
+            widths = ids.copy()
+            translate(widths.data.cast("B"), self._width_of_byte, inplace=True)
+            return widths
         return self.widths.take(ids)
+
+    @cached_property
+    def _width_of_byte(self) -> bytes:
+        return self.widths[:256].tobytes().ljust(256, b"\0")
 
     def has_own(self, role: str) -> bool:
         """Whether a token has this role and no other. Some text models share one among several."""

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol, TypeAlias
 
 from stringzilla import translate
 
-from ._batching.batch import Batch, Outputs
+from ._batching.batch import Batch, Labeller, Outputs
 from ._batching.lists import Lists
 from ._batching.options import Options, check_decoding
+from ._batching.prompts import open_ended
 from ._batching.vocabulary import Vocabulary
 from ._encoding.alphabet import BAD
 from ._encoding.encoder import Encoder, Preprocessor
@@ -98,10 +99,16 @@ class Tokenizer(Vocabulary):
         text_pair: Any = None,
         text_target: Any = None,
         text_pair_target: Any = None,
+        *,
+        labels_from: Labeller | None = None,
         **options: Any,
     ) -> Batch:
         """Encode one input or a batch. The options are those of a transformers tokenizer."""
         plan = self._options(options)
+        if labels_from is not None:
+            if text_target is not None or text_pair_target is not None:
+                raise OptionError("The labels come from text_target or labels_from, not both.")
+            return self._pipeline.batch(text, text_pair, plan, labeller=labels_from)
         if text_target is not None:
             labels = self._pipeline.batch(text_target, text_pair_target, plan)
             if text is None:
@@ -142,9 +149,25 @@ class Tokenizer(Vocabulary):
         """A batch's ids, unpadded and in the narrowest type. Takes the truncation options."""
         if not options:
             return self._pipeline.flat(text, text_pair, self._defaults)
-        if unknown := options.keys() - _FLAT_OPTIONS:
-            raise OptionError(f"encode_flat does not take the option {unknown.pop()!r}.")
-        return self._pipeline.flat(text, text_pair, self._options(options))
+        return self._pipeline.flat(text, text_pair, self._flat_options("encode_flat", options))
+
+    def _flat_options(self, method: str, keywords: dict[str, Any]) -> Options:
+        if unknown := keywords.keys() - _FLAT_OPTIONS:
+            raise OptionError(f"{method} does not take the option {unknown.pop()!r}.")
+        return self._options(keywords)
+
+    def prompt(self, text: Any, text_pair: Any = None, **options: Any) -> Batch:
+        """A call whose rows a causal model can go on from: they have no closing tokens.
+
+        Rows are padded, and if asked truncated, on the left.
+        """
+        is_batch = not isinstance(text, str)
+        options.setdefault("padding", is_batch and self.spec.padding_id is not None)
+        return self._open_ended(text, text_pair, **options)
+
+    @cached_property
+    def _open_ended(self) -> Tokenizer:
+        return self.with_spec(open_ended(self.spec))
 
     def spans(self, texts: Any) -> tuple[Array, Array]:
         """The start and end offsets of ``encode_flat(texts, add_special_tokens=False).ids``."""
@@ -164,12 +187,19 @@ class Tokenizer(Vocabulary):
         """A batch as the plugins' preprocessors leave it."""
         return list(self._pipeline.engine.prepare(list(texts)))
 
-    def collate(self, rows: Any, *, pieces: Any = None, **options: Any) -> Batch:
+    def collate(
+        self, rows: Any, *, pieces: Any = None, labels_from: Labeller | None = None, **options: Any
+    ) -> Batch:
         """Finish a batch from rows of ids that have no special tokens yet, as a call would.
 
         ``pieces`` makes it of parts of the rows: three arrays, of each part's row, start and end.
         """
-        return self._pipeline.collate(rows, pieces, self._options(options))
+        return self._pipeline.collate(rows, pieces, self._options(options), labels_from)
+
+    def collate_flat(self, rows: Any, *, pieces: Any = None, **options: Any) -> Ragged:
+        """The ids that `collate` gives, unpadded. Takes the options of `encode_flat`."""
+        plan = self._flat_options("collate_flat", options)
+        return self._pipeline.collate_flat(rows, pieces, plan)
 
     def pad(
         self,

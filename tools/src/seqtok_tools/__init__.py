@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     from ._files.formats import read
     from ._hooks import Format
     from ._model.batches import length_batches
+    from ._model.causal import CausalCollator
+    from ._model.labels import align_labels
     from ._model.masking import MaskingCollator
-    from ._model.residues import mean_pool, per_residue
+    from ._model.residues import mean_pool, per_residue, pool
     from ._model.variants import Variants, variants
     from ._model.windows import Windows, windows
 
 __all__ = [
+    "CausalCollator",
     "Corpus",
     "CorpusError",
     "FileError",
@@ -27,12 +30,14 @@ __all__ = [
     "Record",
     "Variants",
     "Windows",
+    "align_labels",
     "check",
     "encode_corpus",
     "encode_file",
     "length_batches",
     "mean_pool",
     "per_residue",
+    "pool",
     "read",
     "variants",
     "windows",
@@ -47,8 +52,10 @@ _HOMES = {
     "_files.formats": ["read"],
     "_hooks": ["Format"],
     "_model.batches": ["length_batches"],
+    "_model.causal": ["CausalCollator"],
+    "_model.labels": ["align_labels"],
     "_model.masking": ["MaskingCollator"],
-    "_model.residues": ["mean_pool", "per_residue"],
+    "_model.residues": ["mean_pool", "per_residue", "pool"],
     "_model.variants": ["Variants", "variants"],
     "_model.windows": ["Windows", "windows"],
 }

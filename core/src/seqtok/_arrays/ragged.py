@@ -119,6 +119,10 @@ class Ragged:
 
     def pad(self, width: int, value: int, left: bool = False) -> Array:
         """A matrix of the rows, none longer than ``width``, filled out with ``value``."""
+        if self.ids.dtype.kind == "f":
+            floats, bits = self.ids.dtype, f"i{self.ids.itemsize}"
+            filler = np.array(value, floats).view(bits).item()
+            return self.with_ids(self.ids.view(bits)).pad(width, filler, left).view(floats)
         # Take `width` items for every row, whatever they are, then blank those outside the row.
         # Blanking gives zeros, so `value` is made zero first and turned back last.
         ids, dtype = self.ids, self.ids.dtype

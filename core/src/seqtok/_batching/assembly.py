@@ -8,18 +8,20 @@ import numpy as np
 
 from .._arrays.ragged import Ragged
 from .._arrays.runs import Array
-from .._errors import InvalidInputError, warn_length
+from .._errors import InvalidInputError, OptionError, warn_length
 from .._spec import Spec
 from .._template import Part
-from .batch import Batch
+from .batch import IGNORED, Batch, Labeller
 from .markers import Markers, Openings
 from .options import Options, template_for
 from .output import Output
 from .truncation import Cut, crops, overflow, shares
 
-IDS = "input_ids"
+IDS, LABELS = "input_ids", "labels"
+_BLANKS = {IDS: None, LABELS: IGNORED}
+"""What a field holds at a token that the input did not have. It is 0 in any other."""
 Side = dict[str, Ragged]
-"""One half of a pair, or a whole input: its `IDS`, and any fields that have two numbers an id."""
+"""Half of a pair, or a whole input: its `IDS`, any `LABELS`, and fields of two numbers an id."""
 
 
 class Assembly:
@@ -72,15 +74,16 @@ class Assembly:
         return side if openings is None else _opened(side, openings)
 
     def _fill(self, key: str) -> Ragged:
-        """The template around a field. Its own tokens are zero in any field but the ids."""
+        """The template around a field."""
         if len(self._parts) == 1:
             return self._sides[0][key]
-        return Ragged.side_by_side(
-            [
-                part.id * (key == IDS) if part.sequence is None else self._sides[part.sequence][key]
-                for part in self._parts
-            ]
-        )
+        return Ragged.side_by_side([self._content(part, key) for part in self._parts])
+
+    def _content(self, part: Part, key: str) -> Ragged | int:
+        if part.sequence is not None:
+            return self._sides[part.sequence][key]
+        blank = _BLANKS.get(key, 0)
+        return part.id if blank is None else blank
 
     def _by_part(self, value_of: Callable[[Part], int]) -> Ragged:
         """For each token, a value for the part of the template that it belongs to."""
@@ -102,7 +105,7 @@ class Assembly:
             is_special = self._by_part(lambda part: part.sequence is None)
             batch["special_tokens_mask"] = output.field(is_special, 1)
         for key in list(self._sides[0])[1:]:
-            batch[key] = output.pairs(self._fill(key))
+            batch[key] = (output.labels if key == LABELS else output.pairs)(self._fill(key))
         if options.lengths:
             batch["length"] = output.widen(np.array([len(row) for row in batch[IDS]], int))
         if options.overflow:
@@ -110,8 +113,20 @@ class Assembly:
         return batch
 
 
+def with_labels(side: Side, labeller: Labeller | None, number: int) -> Side:
+    """``side`` with the labels of its ids, in a type that holds `IGNORED`."""
+    if labeller is None:
+        return side
+    ids = side[IDS]
+    labels = np.asarray(labeller(ids, number))
+    if labels.shape != ids.ids.shape or labels.dtype.kind not in "iuf":
+        raise OptionError(f"labels_from must give {len(ids.ids)} numbers, one for each id.")
+    signed = labels.astype(np.int64) if labels.dtype.kind == "u" else labels
+    return side | {LABELS: ids.with_ids(signed)}
+
+
 def _opened(side: Side, openings: Openings) -> Side:
-    return {key: openings.before(field, key == IDS) for key, field in side.items()}
+    return {key: openings.before(field, _BLANKS.get(key, 0)) for key, field in side.items()}
 
 
 def check_length(spec: Spec, rows: Ragged, options: Options) -> None:

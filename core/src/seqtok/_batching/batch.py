@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .._errors import OptionError
+
+if TYPE_CHECKING:
+    from .._arrays.ragged import Ragged
+
+IGNORED = -100
+"""The label of a position that no loss is computed for."""
 
 
 class Batch(dict[str, Any]):
@@ -33,3 +39,5 @@ class Batch(dict[str, Any]):
 
 
 Outputs: TypeAlias = Callable[[Batch], Batch]
+Labeller: TypeAlias = Callable[["Ragged", int], Any]
+"""From rows of ids with no template, and which half of a pair they are, to one label an id."""

@@ -17,9 +17,9 @@ class Openings(NamedTuple):
     wanted: Array
     ids: Array
 
-    def before(self, rows: Ragged, as_ids: bool) -> Ragged:
-        """``rows`` with the markers or, if they are not ids but go with them, with zeros."""
-        values = self.ids if as_ids else np.zeros(len(self.ids), rows.ids.dtype)
+    def before(self, rows: Ragged, blank: int | None) -> Ragged:
+        """``rows`` with the markers or, if they are not ids but go with them, with ``blank``."""
+        values = self.ids if blank is None else np.full(len(self.ids), blank, rows.ids.dtype)
         return Ragged.side_by_side([Ragged.from_lengths(values, self.wanted), rows])
 
 

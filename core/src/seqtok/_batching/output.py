@@ -14,7 +14,7 @@ from .._arrays.runs import Array
 from .._errors import InvalidInputError
 from .._spec import Spec
 from .._threads import usable_threads
-from .batch import Batch
+from .batch import IGNORED, Batch
 from .masks import form_of
 from .options import Options
 
@@ -96,6 +96,13 @@ class Output:
         if len(rows.ids) == count * self._width:
             return rows.ids.reshape(count, self._width)
         return rows.pad(self._width, pad, self._options.pad_left)
+
+    def labels(self, rows: Ragged) -> Any:
+        """One label a token. Tensors of floats have 32 bits, as a model's outputs do."""
+        if not self._options.tensors or rows.ids.dtype.kind != "f":
+            return self.field(rows, IGNORED)
+        labels = self._wrap(self._matrix(rows.with_ids(rows.ids.astype(np.float32)), IGNORED))
+        return labels if self._options.device is None else labels.to(self._options.device)
 
     def pairs(self, rows: Ragged) -> Any:
         """Two values a token, given as the 32-bit halves of one."""

@@ -11,7 +11,7 @@ from .._arrays.ragged import Ragged
 from .._arrays.runs import Array, lengths_of
 from .._errors import InvalidInputError, OptionError
 from .._spec import Spec
-from .batch import Batch
+from .batch import IGNORED, Batch
 from .ids import as_rows
 from .masks import attended, form_of
 from .offsets import paired_up
@@ -19,7 +19,6 @@ from .options import Options
 from .output import Output, in_type
 from .pipeline import Pipeline
 
-_IGNORED = -100
 _PADDED_WITH = {"token_type_ids": 0, "special_tokens_mask": 1}
 _LABELS = ("labels", "label", "label_ids")
 _TAKES = {
@@ -91,7 +90,7 @@ def _padded(key: str, column: Any, ids: Ragged, output: Output, spec: Spec) -> A
         spans = np.array([span for row in rows for span in row], int).reshape(-1, 2)
         return output.pairs(paired_up(spans[:, 0], spans[:, 1], ids))
     if key == "labels":  # which need not be integers
-        return output.pad_lists(list(map(list, rows)), _IGNORED)
+        return output.pad_lists(list(map(list, rows)), IGNORED)
     return column
 
 
@@ -105,7 +104,8 @@ def _refuse_residue_labels(key: str, lengths: Array, ids: Ragged, spec: Spec) ->
         index = int((lengths != ids.lengths).argmax())
         raise InvalidInputError(
             f"there are {lengths[index]} {key} for {ids.lengths[index]} ids, so they would stand "
-            f"at the wrong positions. Give one for each id, with {_IGNORED} at special tokens.",
+            f"at the wrong positions. Give one for each id, with {IGNORED} at special tokens, "
+            "as seqtok_tools.align_labels does.",
             index=index,
         )
 

@@ -15,8 +15,8 @@ from .._arrays.runs import Array
 from .._encoding.engine import Engine
 from .._encoding.strings import as_texts, unwrapped
 from .._errors import InvalidInputError, OptionError, PluginError
-from .assembly import IDS, Assembly, Side, check_length
-from .batch import Batch, Outputs
+from .assembly import IDS, Assembly, Side, check_length, with_labels
+from .batch import Batch, Labeller, Outputs
 from .ids import as_bare_rows, as_pieces, as_rows
 from .inputs import are_pieces, as_one_text, as_sides
 from .masks import form_of
@@ -31,15 +31,22 @@ class Pipeline:
     def __init__(self, engine: Engine, outputs: Sequence[Outputs]) -> None:
         self.spec, self.engine, self.outputs = engine.spec, engine, outputs
 
-    def batch(self, text: Any, pair: Any, options: Options, ids_only: bool = False) -> Batch:
+    def batch(
+        self,
+        text: Any,
+        pair: Any,
+        options: Options,
+        ids_only: bool = False,
+        labeller: Labeller | None = None,
+    ) -> Batch:
         """What ``Tokenizer.__call__`` returns."""
         sides, single = as_sides(text, pair, self.spec, options.words)
         hooked = self.outputs and not ids_only
         made = self.before_outputs(options) if hooked else options
-        if len(sides) == 1 and options.ids_suffice:
+        if len(sides) == 1 and options.ids_suffice and labeller is None:
             batch = Output(self.spec, made, self._rows(sides[0], single, options)).batch()
         else:
-            batch = self._assemble(sides, single, made).batch()
+            batch = self._assemble(sides, single, made, labeller=labeller).batch()
         if hooked:
             batch = self.finish(batch, options)
         if single and not options.tensors and not options.overflow:
@@ -103,17 +110,25 @@ class Pipeline:
             return self.batch(text, pair, options, ids_only=True)[IDS]
         return batch[IDS] if options.tensors else batch[IDS][0]
 
-    def collate(self, given: Any, pieces: Any, options: Options) -> Batch:
+    def collate(
+        self, given: Any, pieces: Any, options: Options, labeller: Labeller | None
+    ) -> Batch:
         """What ``Tokenizer.collate`` returns."""
         rows = as_bare_rows(given, self.spec, options.frame)
         made = self.before_outputs(options)
-        return self.finish(self._from_ids(rows, made, pieces).batch(), options)
+        return self.finish(self._from_ids(rows, made, pieces, labeller).batch(), options)
 
-    def _from_ids(self, rows: Ragged, options: Options, pieces: Any = None) -> Assembly:
+    def collate_flat(self, given: Any, pieces: Any, options: Options) -> Ragged:
+        """What ``Tokenizer.collate_flat`` returns."""
+        return self._from_ids(as_bare_rows(given, self.spec, options.frame), options, pieces).ids
+
+    def _from_ids(
+        self, rows: Ragged, options: Options, pieces: Any = None, labeller: Labeller | None = None
+    ) -> Assembly:
         if options.offsets or options.words:
             raise OptionError("Ids and tokens have no offsets or words.")
         cut = None if pieces is None else as_pieces(pieces, rows)
-        return Assembly(self.spec, [{IDS: rows}], options, cut)
+        return Assembly(self.spec, [with_labels({IDS: rows}, labeller, 0)], options, cut)
 
     def before_outputs(self, options: Options) -> Options:
         """Plugins are shown a batch before it goes to its device, so that NumPy can read it."""
@@ -151,13 +166,19 @@ class Pipeline:
         return self.engine.encoder.decode(as_rows(rows, self.spec), skip_special_tokens)
 
     def _assemble(
-        self, sides: list[Any], single: bool, options: Options, with_words: bool = False
+        self,
+        sides: list[Any],
+        single: bool,
+        options: Options,
+        with_words: bool = False,
+        labeller: Labeller | None = None,
     ) -> Assembly:
         template_for(self.spec, len(sides) == 2)  # to refuse a pair before any work is done
         encoded: list[Side] = []
         try:
             for number, side in enumerate(sides, 1):
-                encoded.append(self._side(side, options, number if with_words else None))
+                fields = self._side(side, options, number if with_words else None)
+                encoded.append(with_labels(fields, labeller, number - 1))
         except InvalidInputError as error:
             error.index = None if single else error.index
             error.problem = f"in text_pair, {error.problem}" if encoded else error.problem

@@ -50,6 +50,11 @@ class Vocabulary:
         return self.spec.name
 
     @property
+    def stop_token_id(self) -> int | None:
+        """The id at which generation should stop: the first that closes a sequence."""
+        return next(iter(self.spec.single.tail), self.spec.id_of("eos"))
+
+    @property
     def model_max_length(self) -> int | None:
         """The most tokens the model takes, specials included, or ``None`` if that is unknown."""
         return self.spec.max_length

@@ -11,7 +11,7 @@ LETTERS = "letters"
 """The name of a one-letter alphabet that no plugin knows."""
 
 # Fields that format 1 lacked, and advice. None of them changes an id.
-_FROM_THE_PLUGIN = ("plugins", "attention_mask", "masks", "pair_hint")
+_FROM_THE_PLUGIN = ("plugins", "attention_mask", "masks", "pair_hint", "position_start")
 
 
 def migrated(spec: Spec) -> Spec:

@@ -208,6 +208,19 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         """As `Tokenizer.collate`."""
         return BatchEncoding((self._engine() or convert(self)).collate(rows, **options))
 
+    def collate_flat(self, rows: Any, **options: Any) -> Any:
+        """As `Tokenizer.collate_flat`."""
+        return (self._engine() or convert(self)).collate_flat(rows, **options)
+
+    def prompt(self, text: Any, text_pair: Any = None, **options: Any) -> BatchEncoding:
+        """As `Tokenizer.prompt`."""
+        return BatchEncoding((self._engine() or convert(self)).prompt(text, text_pair, **options))
+
+    @property
+    def stop_token_id(self) -> int | None:
+        """As `Tokenizer.stop_token_id`."""
+        return (self._engine() or convert(self)).stop_token_id
+
     def residue_mask(self, input_ids: Any) -> Any:
         """As `Tokenizer.residue_mask`."""
         return (self._engine() or self._origin).residue_mask(input_ids)

@@ -70,7 +70,7 @@ def padding(tok: Tokenizer, inputs: list[Any]) -> None:
         return
     inputs = _with_empty_rows(tok, inputs)
     for specials in (True, False):
-        options = {"add_special_tokens": specials, "verbose": False}
+        options: dict[str, Any] = {"add_special_tokens": specials, "verbose": False}
         rows = tok(inputs, **options)["input_ids"]
         pads = [[tok.pad_token_id] * (max(map(len, rows)) - len(row)) for row in rows]
         for side, halves in (("left", (pads, rows)), ("right", (rows, pads))):
@@ -83,7 +83,11 @@ def truncation(tok: Tokenizer, inputs: list[Any]) -> None:
     """truncation keeps the start, and overflow every residue once. Leave the template's tokens to
     the core."""
     head, tail, size = tok.spec.single.frame
-    options = {"truncation": True, "truncation_side": "right", "max_length": size + 4}
+    options: dict[str, Any] = {
+        "truncation": True,
+        "truncation_side": "right",
+        "max_length": size + 4,
+    }
     bodies = tok(inputs, add_special_tokens=False, verbose=False)["input_ids"]
     wanted = [[*head, *body[:4], *tail] for body in bodies]
     same_rows(tok(inputs, **options)["input_ids"], wanted, inputs)

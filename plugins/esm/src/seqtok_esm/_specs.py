@@ -41,4 +41,5 @@ def spec_of(name: str) -> Spec:
             pair_hint="Join chains with '|'.",
             max_length=None,
         )
-    return _ESM2  # ESM-1b and ESM-1v share its layout
+    # ESM-1b and ESM-1v share its layout. transformers numbers their positions from the pad id on.
+    return _ESM2.replace(position_start=2)

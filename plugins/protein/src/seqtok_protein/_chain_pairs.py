@@ -63,3 +63,6 @@ class PairMethods(_Tokenizer):  # type: ignore[misc,valid-type]
 
     def tokenize(self, text: Any, pair: Any = None, *args: Any, **options: Any) -> Any:
         return super().tokenize(_as_antibodies(text, pair, options), None, *args, **options)
+
+    def prompt(self, *args: Any, **options: Any) -> Any:
+        raise seqtok.OptionError("ablang2 closes every chain, and generates none. Mask residues.")

@@ -27,6 +27,20 @@ def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor | None:
     return _refuse_digits if spec.options["terminals"] else None
 
 
+class Terminals:
+    spec: seqtok.Spec
+
+    @property
+    def stop_token_id(self) -> int:
+        """The model ends a protein with the digit 2, whether or not the template adds it."""
+        return self.spec.vocab["2"]
+
+
+@seqtok.hookimpl
+def seqtok_methods() -> type:
+    return Terminals
+
+
 def _refuse_digits(texts: Sequence[str]) -> Sequence[str]:
     for index, text in enumerate(texts):
         if "1" in text or "2" in text:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqtok import InvalidInputError, OptionError
+from seqtok import InvalidInputError, OptionError, Ragged
 
 Array = NDArray[Any]
 
@@ -34,6 +34,15 @@ def joined(parts: Sequence[Any]) -> Any:
     import torch
 
     return torch.cat(list(parts))
+
+
+def copied(values: Any) -> Any:
+    return values.clone() if is_tensor(values) else values.copy()
+
+
+def zeros(shape: tuple[int, ...], other: Any) -> Any:
+    """Zeros of the kind and type of ``other``, on its device."""
+    return other.new_zeros(shape) if is_tensor(other) else np.zeros(shape, other.dtype)
 
 
 def at_least_single(values: Any) -> Any:
@@ -69,3 +78,14 @@ def slices(batch: Any, size: int) -> list[Any]:
     return [
         type(batch)({key: value[at : at + size] for key, value in batch.items()}) for at in starts
     ]
+
+
+def consecutive(count: int, size: int) -> list[Array]:
+    """The numbers of ``count`` rows, ``size`` at a time."""
+    if size < 1:
+        raise OptionError(f"A batch must have at least one row, not {size}.")
+    return [np.arange(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def rows_of(rows: Ragged, chosen: Array) -> Ragged:
+    return Ragged.gather(rows.ids, rows.starts[chosen], rows.lengths[chosen])

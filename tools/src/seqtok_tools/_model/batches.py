@@ -1,10 +1,11 @@
-"""`length_batches`: a batch sampler that fills a token budget with items of like length."""
+"""`length_batches`: a batch sampler that fills a token budget."""
 
 from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,19 +17,41 @@ from .randomness import process_group
 
 # A batch ends early rather than pad by more than this share of its tokens, or a quarter of this
 # share of the budget if that is more.
-_PADDING_SHARE = 0.04
+PADDING_SHARE = 0.04
+_LOOK_AHEAD = 256
 
 
-def _cuts(lengths: Array, max_tokens: int) -> list[int]:
-    """Where batches begin among lengths that fall."""
+def cuts_among(lengths: Array, max_tokens: int, share: float = PADDING_SHARE) -> list[int]:
+    """Where padded batches begin among lengths that fall."""
     cuts = [0]
     while cuts[-1] < len(lengths):
         longest = int(lengths[cuts[-1]])
         candidates = lengths[cuts[-1] : cuts[-1] + max_tokens // max(longest, 1)]
-        allowed = _PADDING_SHARE * np.maximum(candidates.cumsum(), max_tokens / 4)
+        allowed = share * np.maximum(candidates.cumsum(), max_tokens / 4)
         too_much = np.append((longest - candidates).cumsum() > allowed, True)
         cuts.append(cuts[-1] + int(too_much.argmax()))
     return cuts
+
+
+def _pack(lengths: Array, order: Array, max_tokens: int) -> list[int]:
+    """Where packed batches begin in ``order``, which is changed so that they are fuller.
+
+    Items are taken in turn. When the next does not fit, the longest that does among those soon
+    after it takes its place.
+    """
+    cuts, at, room = [0], 0, max_tokens
+    while at < len(order):
+        ahead = lengths.take(order[at : at + _LOOK_AHEAD])
+        totals = ahead.cumsum()
+        if taken := int(totals.searchsorted(room, "right")):
+            at, room = at + taken, room - totals.item(taken - 1)
+        elif best := int(np.where(ahead <= room, ahead, -1).argmax()):
+            order[at], order[at + best] = order[at + best], order[at]
+            at, room = at + 1, room - ahead.item(best)
+        else:
+            cuts.append(at)
+            room = max_tokens
+    return [*cuts, at] if at else cuts
 
 
 def _even_out(cuts: list[int], world_size: int) -> list[int]:
@@ -48,30 +71,40 @@ def _even_out(cuts: list[int], world_size: int) -> list[int]:
     return [*sorted(start for _, start in sizes), cuts[-1]]
 
 
+class _Plan(NamedTuple):
+    """Batch ``i`` holds the items whose ranks by length are ``ranks[cuts[i] : cuts[i + 1]]``."""
+
+    ranks: Array
+    cuts: list[int]
+
+
 class LengthBatches:
     """Pass it as a DataLoader's ``batch_sampler``, and call `set_epoch` before each epoch."""
 
     def __init__(
-        self, lengths: Array, cuts: list[int], seed: int | None, rank: int, world_size: int
+        self, lengths: Array, plan: _Plan, seed: int | None, rank: int, world_size: int
     ) -> None:
-        self._lengths, self._cuts, self._seed = lengths, cuts, seed
-        self._rank, self._world_size, self._epoch = rank, world_size, 0
+        self._lengths, self._plan, self._seed = lengths, plan, seed
+        self._rank, self._world_size = rank, world_size
+        self.set_epoch(0)
 
-    def set_epoch(self, epoch: int) -> None:
-        self._epoch = epoch
+    def set_epoch(self, epoch: int, skip: int = 0) -> None:
+        """Use this epoch's order. A resumed run can ``skip`` the batches that it has had."""
+        self._epoch, self._skip = epoch, skip
 
     def __len__(self) -> int:
-        return (len(self._cuts) - 1) // self._world_size
+        return max((len(self._plan.cuts) - 1) // self._world_size - self._skip, 0)
 
     def __iter__(self) -> Iterator[list[int]]:
-        items, batches = np.arange(len(self._lengths)), np.arange(len(self._cuts) - 1)
+        ranks, cuts = self._plan
+        items, batches = np.arange(len(self._lengths)), np.arange(len(cuts) - 1)
         if self._seed is not None:
             rng = np.random.default_rng([self._seed, self._epoch])
             rng.shuffle(items)
             rng.shuffle(batches)
         items = items[np.argsort(-self._lengths[items], kind="stable")]
-        for batch in batches[self._rank :: self._world_size].tolist():
-            yield items[self._cuts[batch] : self._cuts[batch + 1]].tolist()
+        for batch in batches[self._rank :: self._world_size][self._skip :].tolist():
+            yield items[ranks[cuts[batch] : cuts[batch + 1]]].tolist()
 
 
 def length_batches(
@@ -79,13 +112,17 @@ def length_batches(
     max_tokens: int = 16384,
     seed: int = 0,
     *,
+    packed: bool = False,
     shuffle: bool = True,
     rank: int | None = None,
     world_size: int | None = None,
 ) -> LengthBatches:
     """Batches of indices that hold at most ``max_tokens`` once padded. Each item is in one.
 
-    ``rank`` and ``world_size`` are by default those of torch's process group, if there is one.
+    lengths: Each item's tokens, such as ``corpus.lengths``.
+    packed: For a collator that packs: mix items of all lengths, and count real tokens only.
+    shuffle: Give each epoch its own order, from ``seed``.
+    rank, world_size: By default those of torch's process group, if there is one.
     """
     own_rank, group_size = process_group()
     world_size = group_size if world_size is None else world_size
@@ -102,5 +139,11 @@ def length_batches(
             "collator crops, pass lengths.clip(max=max_length).",
             index=int(lengths.argmax()),
         )
-    cuts = _even_out(_cuts(np.sort(lengths)[::-1], max_tokens), world_size)
-    return LengthBatches(lengths, cuts, seed if shuffle else None, rank, world_size)
+    falling, ranks = np.sort(lengths)[::-1], np.arange(len(lengths))
+    if packed:
+        np.random.default_rng(seed).shuffle(ranks)
+        cuts = _pack(np.ascontiguousarray(falling), ranks, max_tokens)
+    else:
+        cuts = cuts_among(falling, max_tokens)
+    plan = _Plan(ranks, _even_out(cuts, world_size))
+    return LengthBatches(lengths, plan, seed if shuffle else None, rank, world_size)

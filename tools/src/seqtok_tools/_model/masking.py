@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 import seqtok
+from seqtok import Ragged
 
-from .._tokenizers import as_tokenizer
 from .arrays import Array
-from .padding import attended, pads_with_residue
+from .collating import Collator, digest_of
 from .randomness import Stream
-from .rows import bare_rows
 
-IGNORED = -100
 _DRAWS = 1 << 16
 
 
@@ -50,11 +46,18 @@ def _replacements(spec: seqtok.Spec) -> tuple[Array, Array, Array]:
     return np.array([i for pool in pools.values() for i in pool]), starts, sizes
 
 
-class MaskingCollator:
+class MaskingCollator(Collator):
     """Chooses ``probability`` of the residue tokens: 80% are masked, 10% replaced and 10% kept.
 
-    It takes sequences, or rows with ``input_ids`` such as a `Corpus` gives. Longer ones are
-    cropped at random to ``max_length``, if that is given.
+    It takes sequences, or rows with ``input_ids`` such as a `Corpus` gives.
+
+    seed: Gives the same run each time, yet other draws in each epoch, worker and rank.
+    max_length: Crop longer rows to this, at random.
+    pad_to_multiple_of: Round the batch's width up to a multiple of this.
+    packed: Give one row with no padding, as ``DataCollatorWithFlattening`` does.
+    position_start: Where a packed sequence's positions start. By default, where the model's do.
+    fixed: For validation: a sequence always gets the same masks, and is cropped at its end.
+    resumable: Draw from the seed, the epoch and the batch alone, whatever came before it.
     """
 
     def __init__(
@@ -65,8 +68,20 @@ class MaskingCollator:
         *,
         max_length: int | None = None,
         pad_to_multiple_of: int | None = None,
+        packed: bool = False,
+        position_start: int | None = None,
+        fixed: bool = False,
+        resumable: bool = False,
     ) -> None:
-        self._tok = as_tokenizer(tok)
+        super().__init__(
+            tok,
+            Stream(seed, by_content=fixed or resumable),
+            max_length=max_length,
+            pad_to_multiple_of=pad_to_multiple_of,
+            padding_side=None,
+            packed=packed,
+            position_start=position_start,
+        )
         spec = self._tok.spec
         self._masked = masked_ids(spec)
         if not 0 <= probability <= 1:
@@ -76,57 +91,41 @@ class MaskingCollator:
         self._threshold = round((1 - (1 - probability) ** (1 / self._span)) * _DRAWS)
         self._pool, self._pool_starts, self._pool_sizes = _replacements(spec)
         self._maskable = self._pool_sizes > 0
-        self._stream, self._max_length = Stream(seed), max_length
-        self._options: dict[str, Any] = {
-            "padding": True,
-            "pad_to_multiple_of": pad_to_multiple_of,
-            "return_tensors": "np",
-        }
-        self._pads_with_residue = pads_with_residue(spec)
-        if self._pads_with_residue:
-            self._options["return_attention_mask"] = True
+        self._fixed, self._crop_side = fixed, "right" if fixed else "random"
 
-    def set_epoch(self, epoch: int) -> None:
-        """Restart the draws from this epoch's own seed, as a resumed run needs. It is optional."""
-        self._stream.restart(epoch)
+    def _targets(self, rows: Ragged, rng: np.random.Generator) -> tuple[Ragged, Array, Array]:
+        shown = rows.with_ids(rows.ids.copy())
+        if self._fixed:
+            chosen = [np.empty(0, np.int64)]
+            for index, start in enumerate(rows.starts):
+                own_draws = self._stream.keyed(digest_of(rows[index]))
+                chosen.append(start + self._mask(shown[index : index + 1], own_draws))
+            places = np.concatenate(chosen)
+        else:
+            places = self._mask(shown, rng)
+        return shown, places, rows.ids.take(places)
 
-    def __call__(self, items: Sequence[Any]) -> seqtok.Batch:
-        import torch
-
-        rng, options = self._stream.generator(), self._options
-        if self._max_length is not None:
-            crop = {"truncation": True, "max_length": self._max_length, "truncation_side": "random"}
-            options = {**options, **crop, "seed": rng}
-        items = [items] if isinstance(items, str) else list(items)
-        rows = bare_rows(self._tok.spec, items)
-        batch = self._tok(items, **options) if rows is None else self._tok.collate(rows, **options)
-        attends = batch["attention_mask"] if self._pads_with_residue else None
-        batch["labels"] = self._mask(batch["input_ids"], attends, rng)
-        return seqtok.Batch({key: torch.from_numpy(value) for key, value in batch.items()})
-
-    def _mask(self, ids: Array, attends: Array | None, rng: np.random.Generator) -> Array:
-        """Mask ``ids`` in place, and give the labels."""
-        flat = ids.reshape(-1)
+    def _mask(self, rows: Ragged, rng: np.random.Generator) -> Array:
+        """Mask ``rows`` in place, and give the places that were chosen, in order."""
+        ids = rows.ids
         # One 16-bit draw decides both whether a position is chosen and what then happens to it.
-        draws = rng.bit_generator.random_raw(-(-flat.size // 4)).view(np.uint16)[: flat.size]
+        draws = rng.bit_generator.random_raw(-(-ids.size // 4)).view(np.uint16)[: ids.size]
         chosen = (draws < self._threshold).nonzero()[0]
-        chosen = chosen[self._maskable[flat[chosen]]]
-        if attends is not None:
-            chosen = chosen[attended(attends, ids.shape).ravel()[chosen]]
-        fates = draws[chosen]
+        chosen = chosen[self._maskable.take(ids.take(chosen))]
+        fates = draws.take(chosen)
         if self._span > 1:
-            back = np.arange(self._span)
-            spans = chosen[:, None] - back
-            inside = (chosen[:, None] % ids.shape[1] >= back) & self._maskable[
-                flat.take(spans, mode="clip")
-            ]
-            chosen, fates = spans[inside], fates.repeat(inside.sum(1))
-        labels = np.full(flat.size, IGNORED)
-        labels[chosen] = flat[chosen]
-        hidden = chosen[fates < round(0.8 * self._threshold)]
-        replaced = chosen[fates >= round(0.9 * self._threshold)]
-        old = flat[replaced]
-        picks = (rng.random(len(old)) * self._pool_sizes[old]).astype(np.int64)
-        flat[replaced] = self._pool[self._pool_starts[old] + picks]
-        flat[hidden] = self._masked[labels[hidden]]
-        return labels.reshape(ids.shape)
+            chosen, fates = self._spans(rows, chosen, fates)
+        hidden = chosen.compress(fates < round(0.8 * self._threshold))
+        replaced = chosen.compress(fates >= round(0.9 * self._threshold))
+        masks, old = self._masked.take(ids.take(hidden)), ids.take(replaced)
+        picks = (rng.random(len(old)) * self._pool_sizes.take(old)).astype(np.int64)
+        ids[replaced] = self._pool.take(self._pool_starts.take(old) + picks)
+        ids[hidden] = masks
+        return np.unique(chosen) if self._span > 1 else chosen
+
+    def _spans(self, rows: Ragged, lasts: Array, fates: Array) -> tuple[Array, Array]:
+        """The overlapping k-mers that end at each chosen one, and the fate that they share."""
+        spans = lasts[:, None] - np.arange(self._span)
+        inside = spans >= rows.starts[rows.row_of(lasts), None]
+        inside &= self._maskable[rows.ids.take(spans, mode="clip")]
+        return spans[inside], fates.repeat(inside.sum(1))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,11 @@ def process_group() -> tuple[int, int]:
 
 
 class Stream:
-    def __init__(self, seed: int | None) -> None:
-        self._rank = 0
-        self._seed = np.random.SeedSequence(seed).entropy
+    """With ``by_content``, it is no stream: draws depend on the epoch and what they are for."""
+
+    def __init__(self, seed: int | None, by_content: bool = False) -> None:
+        self._rank, self._by_content = 0, by_content
+        self._seed = np.random.SeedSequence(seed or 0 if by_content else seed).entropy
         self.restart(0)
 
     def restart(self, epoch: int) -> None:
@@ -48,18 +51,22 @@ class Stream:
         self._rank = process_group()[0] or self._rank
         return self._rank
 
-    def generator(self) -> np.random.Generator:
+    def keyed(self, *key: int) -> np.random.Generator:
+        """Draws that depend on the seed and ``key`` alone."""
+        return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=key))
+
+    def generator(self, digest: Callable[[], int]) -> np.random.Generator:
+        """The draws for the next batch, whose content ``digest`` sums up."""
         import torch
 
+        if self._by_content:
+            return self.keyed(self._epoch, digest())
         worker = torch.utils.data.get_worker_info()
         owner = None if worker is None else os.getpid()
         if self._current is None or self._current[0] != owner:
             key = [self._epoch, self._own_rank()]
             key += [] if worker is None else [worker.id, self._copies + _forks]
-            self._current = (
-                owner,
-                np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=key)),
-            )
+            self._current = owner, self.keyed(*key)
         return self._current[1]
 
     def __getstate__(self) -> dict[str, Any]:

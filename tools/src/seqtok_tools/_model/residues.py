@@ -1,15 +1,18 @@
-"""From a model's row for each token to a row for each residue, or to their mean."""
+"""From a model's row for each token to a row for each residue, or to means of those."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 import seqtok
+from seqtok import Ragged
 
+from .._positions import ResidueMap
 from .._tokenizers import as_tokenizer
-from .arrays import Array, as_parts, at_least_single, in_type_of, is_tensor, joined, like
+from .arrays import Array, as_parts, at_least_single, in_type_of, is_tensor, joined, like, zeros
 from .padding import attended, refuse_doubtful_ends
 
 
@@ -27,28 +30,24 @@ def _widths(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, attention_mask: 
     return widths
 
 
-def expand(spec: seqtok.Spec, rows: Any, widths: Array) -> Any:
-    """One sequence's rows for tokens of these widths, as rows for residues."""
-    if spec.overlapping and len(widths):
-        edges = np.diff(widths > 0, prepend=False, append=False).nonzero()[0].reshape(-1, 2)
-        return joined([_spread(rows[start:end], spec.k) for start, end in edges] or [rows[:0]])
-    if spec.k == 1 and widths.all():
+def expand(positions: ResidueMap, rows: Any) -> Any:
+    """One sequence's rows for its tokens, as rows for its residues."""
+    widths = positions.widths
+    if positions.is_one_to_one:
         return rows
-    return rows[like(np.arange(len(widths)).repeat(widths), rows)]
-
-
-def _cover(tokens: int, k: int) -> Array:
-    """How many of a run's overlapping k-mers lie over each base."""
-    return np.convolve(np.ones(tokens, np.float32), np.ones(k, np.float32))
-
-
-def _spread(rows: Any, k: int) -> Any:
-    values, shape = at_least_single(rows), (len(rows) + k - 1, *rows.shape[1:])
-    total = values.new_zeros(shape) if is_tensor(rows) else np.zeros(shape, values.dtype)
-    for shift in range(k):
-        total[shift : shift + len(rows)] += values
-    total /= like(_cover(len(rows), k).reshape(-1, *[1] * (rows.ndim - 1)), rows)
+    if not positions.spec.overlapping:
+        return rows[like(np.arange(len(widths)).repeat(widths), rows)]
+    kmers = widths.nonzero()[0]
+    values, starts = at_least_single(rows[like(kmers, rows)]), positions.starts[kmers]
+    total = zeros((len(positions.cover), *rows.shape[1:]), values)
+    for place in range(positions.spec.k):
+        total[like(starts + place, rows)] += values
+    total /= like(positions.cover.reshape(-1, *[1] * (rows.ndim - 1)), rows)
     return in_type_of(total, rows)
+
+
+def _map_of(spec: seqtok.Spec, widths: Array) -> ResidueMap:
+    return ResidueMap(spec, Ragged(widths, [0, len(widths)]), widths)
 
 
 def _extents(widths: Array) -> zip[tuple[int, int, int]]:
@@ -79,7 +78,7 @@ def per_residue(
     return [
         row[start:end]
         if spec.k == 1 and end - start == count
-        else expand(spec, row[start:end], own[start:end])
+        else expand(_map_of(spec, own[start:end]), row[start:end])
         for row, own, (start, end, count) in zip(hidden, widths, _extents(widths), strict=True)
     ]
 
@@ -105,6 +104,27 @@ def mean_pool(
         counts = np.diff(firsts, append=len(tokens)).clip(1)
         means = sums / like(counts[:, None], hidden)
         return in_type_of(means, hidden).reshape(len(hidden), *hidden.shape[2:])
-    rows = map(at_least_single, per_residue(tok, input_ids, hidden, attention_mask=attention_mask))
-    means = [row.sum(0)[None] / max(len(row), 1) for row in rows]
+    means = list(map(_mean, per_residue(tok, input_ids, hidden, attention_mask=attention_mask)))
     return in_type_of(joined(means), hidden) if means else hidden.sum(1)
+
+
+def pool(rows: Any, slices: Iterable[slice]) -> Any:
+    """The mean of each slice of one sequence's ``rows``, or zeros for an empty slice."""
+    if not getattr(rows, "ndim", 0):
+        raise seqtok.InvalidInputError("rows must be the array of one sequence, such as rows[0].")
+    means = []
+    for index, part in enumerate(slices):
+        if not isinstance(part, slice) or max(abs(part.start or 0), abs(part.stop or 0)) > len(
+            rows
+        ):
+            raise seqtok.InvalidInputError(
+                f"{part!r} is not a slice of {len(rows)} rows. Does it count residues, as an "
+                "element's `residues` does?",
+                index=index,
+            )
+        means.append(_mean(rows[part]))
+    return in_type_of(joined(means), rows) if means else rows[:0]
+
+
+def _mean(rows: Any) -> Any:
+    return at_least_single(rows).sum(0)[None] / max(len(rows), 1)

@@ -13,42 +13,79 @@ from .arrays import Array
 from .padding import attended, pads_with_residue
 
 
-def bare_rows(spec: Spec, items: Sequence[Any]) -> Ragged | None:
-    """The items' ids without template or padding, or ``None`` if the items are not ids."""
-    given = _ids_of(items)
+def ids_of(spec: Spec, items: Sequence[Any] | Ragged) -> Ragged | None:
+    """The items' ids, checked and with no padding, or ``None`` if the items are not ids."""
+    given = items if isinstance(items, Ragged) else _joined(items)
     if given is None:
         return None
-    if pads_with_residue(spec) and all(map(_has_mask, items)):
+    if given.ids.dtype != spec.dtype or given.highest() >= len(spec.tokens):
+        given = _narrowed(spec, given)
+    if pads_with_residue(spec) and not isinstance(items, Ragged) and all(map(_has_mask, items)):
         given = _under_masks(given, items)
     rows = _without_padding(spec, given)
-    if not len(rows.ids):
-        return rows
+    if rows is not given and spec.single.size:
+        starts, ends = _inside_template(spec, rows)
+        if (odd := (ends - starts == rows.lengths) & (rows.lengths < given.lengths)).any():
+            raise _foreign(spec, int(odd.argmax()))  # what looked like padding was its last token
+    return rows
+
+
+def without_template(spec: Spec, rows: Ragged) -> Ragged:
+    """Rows that may have the template, without it."""
+    starts, ends = _own_tokens(spec, rows)
+    return Ragged.gather(rows.ids, starts, ends - starts) if spec.single.size else rows
+
+
+def has_whole_template(spec: Spec, rows: Ragged) -> bool:
+    starts, ends = _own_tokens(spec, rows)
+    return bool((rows.lengths - (ends - starts) == spec.single.size).all())
+
+
+def _own_tokens(spec: Spec, rows: Ragged) -> tuple[Array, Array]:
+    """Where each row's own tokens start and end. Another tokenizer's rows are an error."""
+    starts, ends = _inside_template(spec, rows)
+    _refuse_foreign(spec, rows, starts, ends)
+    if spec.pair and spec.single.tail:
+        closing = spec.single.tail[-1]
+        at_ends = np.count_nonzero(ends < rows.offsets[1:])
+        at_starts = np.count_nonzero(starts > rows.starts) * spec.single.head.count(closing)
+        if np.count_nonzero(rows.ids == closing) > at_starts + at_ends:
+            raise InvalidInputError("A row is an encoded pair. Pass pairs as tuples of two texts.")
+    return starts, ends
+
+
+def _inside_template(spec: Spec, rows: Ragged) -> tuple[Array, Array]:
     starts, ends = rows.starts, rows.offsets[1:]
-    for i in spec.single.head:
-        starts = starts + ((rows.ids.take(starts, mode="clip") == i) & (starts < ends))
-    for i in reversed(spec.single.tail):
-        ends = ends - ((rows.ids[ends - 1] == i) & (starts < ends))
-    bare = Ragged.gather(rows.ids, starts, ends - starts)
-
-    lacks_template = bare.lengths == rows.lengths
-    if spec.single.size and (odd := lacks_template & (rows.lengths < given.lengths)).any():
-        raise _foreign(spec, int(odd.argmax()))  # what looked like padding was its last token
-    _refuse_foreign(spec, bare, starts == rows.starts, ends == rows.offsets[1:])
-    if spec.pair and spec.single.tail and spec.single.tail[-1] in bare.ids:
-        raise InvalidInputError("A row is an encoded pair. Pass pairs as tuples of two texts.")
-    return bare
+    if len(rows.ids):
+        for i in spec.single.head:
+            starts = starts + ((rows.ids.take(starts, mode="clip") == i) & (starts < ends))
+        for i in reversed(spec.single.tail):
+            ends = ends - ((rows.ids[ends - 1] == i) & (starts < ends))
+    return starts, ends
 
 
-def _ids_of(items: Sequence[Any]) -> Ragged | None:
+def _joined(items: Sequence[Any]) -> Ragged | None:
     if items and isinstance(items[0], Mapping):
         if "input_ids" not in items[0]:
             raise InvalidInputError(f"Rows need input_ids, and have {list(items[0])}.")
         items = [item["input_ids"] for item in items]
-    elif not any(map(_holds_ids, items)):
+    elif not items or isinstance(items[0], str) or not any(map(_holds_ids, items)):
         return None
-    arrays = [np.ravel(item) for item in items]
-    ids = np.concatenate([array for array in arrays if array.size] or [np.empty(0, int)])
-    return Ragged.from_lengths(ids, np.fromiter(map(len, arrays), np.int64))
+    if {*map(type, items)} != {np.ndarray} or {item.ndim for item in items} != {1}:
+        items = [np.ravel(item) for item in items]
+    ids = np.concatenate([*filter(len, items)] or [np.empty(0, int)])
+    return Ragged.from_lengths(ids, np.fromiter(map(len, items), np.int64, len(items)))
+
+
+def _narrowed(spec: Spec, rows: Ragged) -> Ragged:
+    """In the narrowest type that holds all the tokenizer's ids, which these must be."""
+    if rows.ids.dtype.kind not in "iu":
+        raise InvalidInputError(f"Ids must be integers, not {rows.ids.dtype}.")
+    if (outside := (rows.ids < 0) | (rows.ids >= len(spec.tokens))).any():
+        place = int(outside.argmax())
+        problem = f"{rows.ids[place]} is not an id of {spec.name}."
+        raise InvalidInputError(problem, index=int(rows.row_of(place)))
+    return rows.with_ids(rows.ids.astype(np.min_scalar_type(len(spec.tokens) - 1)))
 
 
 def _holds_ids(item: Any) -> bool:
@@ -70,29 +107,29 @@ def _under_masks(rows: Ragged, items: Sequence[Any]) -> Ragged:
 def _without_padding(spec: Spec, rows: Ragged) -> Ragged:
     pad = spec.id_of("pad")
     real = rows.ids != pad
-    if pad in spec.single.tail or real.all():
+    if pad is None or pad in spec.single.tail or real.all():
         return rows
     return Ragged.from_lengths(rows.ids[real], rows.with_ids(real).sums())
 
 
-def _refuse_foreign(spec: Spec, bare: Ragged, had_no_head: Array, had_no_tail: Array) -> None:
+def _refuse_foreign(spec: Spec, rows: Ragged, starts: Array, ends: Array) -> None:
     """Another tokenizer's template shows as special tokens at the ends of the rows' own ids.
 
     ``<unk>`` and ``<mask>`` may stand there, but not in place of this tokenizer's template.
     """
     specials = np.array([spec.vocab[token] for token in spec.special_tokens], np.int64)
     never_residues = specials[spec.widths[specials] == 0]
-    filled = (bare.lengths > 0).nonzero()[0]
+    filled = (starts < ends).nonzero()[0]
     foreign = np.zeros(len(filled), bool)
     for places, wanted, lacking in (
-        (bare.starts[filled], spec.single.head, had_no_head),
-        (bare.offsets[filled + 1] - 1, spec.single.tail, had_no_tail),
+        (starts[filled], spec.single.head, starts == rows.starts),
+        (ends[filled] - 1, spec.single.tail, ends == rows.offsets[1:]),
     ):
-        ends = bare.ids[places, None]
+        outermost = rows.ids[places, None]
         if spec.is_sequence or spec.single.size:  # free text may have its own, as GPT-2's has
-            foreign |= (ends == never_residues).any(1)
+            foreign |= (outermost == never_residues).any(1)
         if wanted:
-            foreign |= (ends == specials).any(1) & lacking[filled]
+            foreign |= (outermost == specials).any(1) & lacking[filled]
     if foreign.any():
         raise _foreign(spec, int(filled[foreign.argmax()]))
 

@@ -2,107 +2,114 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from operator import index as as_int
+from typing import Any, Literal
 
 import numpy as np
 
 import seqtok
-from seqtok import Ragged
+from seqtok import InvalidInputError
 
 from .._tokenizers import as_tokenizer
-from .arrays import Array, as_parts, joined, slices
-from .residues import expand
-
-
-class _Layout(NamedTuple):
-    """For each window: its sequence, and the tokens of that sequence which it holds."""
-
-    sequence: Array
-    starts: Array
-    ends: Array
-
-    @classmethod
-    def covering(cls, lengths: Array, size: int, step: int) -> _Layout:
-        """Windows of ``size`` tokens, ``step`` apart. The last moves back, so that it is full."""
-        counts = 1 - np.minimum(size - lengths, 0) // step
-        sequence = np.arange(len(lengths)).repeat(counts)
-        number = np.arange(len(sequence)) - (counts.cumsum() - counts)[sequence]
-        ends = np.minimum(size + number * step, lengths[sequence])
-        return cls(sequence, np.maximum(ends - size, 0), ends)
-
-    def owned(self, spoken_for: int) -> Array:
-        """The tokens for which each window has most context: where two overlap, they split it.
-
-        The first ``spoken_for`` places of a window may hold something else.
-        """
-        bounds = np.stack([self.starts, self.ends], 1)
-        later = (self.sequence[1:] == self.sequence[:-1]).nonzero()[0] + 1
-        middles = (self.starts[later] + spoken_for + self.ends[later - 1]) // 2
-        bounds[later, 0] = bounds[later - 1, 1] = middles
-        return bounds
+from .arrays import Array, consecutive, joined
+from .covering import Covering, Shape
+from .label_values import Classes
+from .labels import Labelling, Reduce, labels_by_sequence
+from .running import Batcher, Model, outputs_of, progress_bar
+from .sources import Source, source_of
 
 
 class Windows:
-    """``batch`` holds the windows. ``sequence`` and ``start`` give each one's sequence, and the
-    token of that sequence at which it begins."""
+    """What `windows` returns. It is also a dataset, whose rows are the windows, unpadded."""
 
     def __init__(
-        self, tok: seqtok.Tokenizer, rows: Ragged, size: int, overlap: int, **options: Any
+        self, batcher: Batcher, source: Source, shape: Shape, labels: Array | None
     ) -> None:
-        spec = tok.spec
-        self._spec, self._rows = spec, rows
-        body = size - spec.single.size
-        marker = int(bool(spec.markers))  # which takes the place of a window's first token
-        if not 0 <= overlap < body - marker:
-            raise seqtok.OptionError(
-                f"A window of {size} tokens holds {body - marker} of the sequence, so overlap "
-                f"must be from 0 to {body - marker - 1}, not {overlap}."
-            )
-        layout = _Layout.covering(rows.lengths, body, step=body - marker - overlap)
-        self.sequence, self.start = layout.sequence, layout.starts
-        self.batch = tok.collate(
-            rows,
-            pieces=layout,
-            padding=spec.padding_id is not None,
-            return_special_tokens_mask=True,
-            verbose=False,
-            **options,
-        )
-        self._shape = tuple(self.batch["input_ids"].shape)
+        self._batcher, self._source, self._shape, self._labels = batcher, source, shape, labels
 
-        # A window's last token is its sequence's token `ends - 1`, whatever came before it.
-        after_last = self._after_last_token(self.batch.pop("special_tokens_mask"))
-        self._columns = (layout.owned(marker) + (after_last - layout.ends)[:, None]).tolist()
-        self._one_to_one = spec.k == 1 and bool(spec.widths.take(rows.ids).all())
-
-    def _after_last_token(self, is_added: Any) -> Array:
-        """For each window, the column after the last token that is not template or padding."""
-        spec, (count, width) = self._spec, self._shape
-        if spec.padding_side == "left":
-            return np.full(count, width - len(spec.single.tail))
-        own: Array = width - np.array(is_added.sum(1).tolist(), np.int64)
-        return own + len(spec.single.head)
+    @cached_property
+    def _whole(self) -> Covering:
+        return Covering(self._batcher, self._source.whole, self._shape, self._labels)
 
     def __len__(self) -> int:
         return len(self.sequence)
 
-    def batches(self, size: int) -> list[Any]:
-        """`batch` in parts of at most ``size`` windows. `stitch` takes a list of outputs."""
-        return slices(self.batch, size)
+    @property
+    def sequence(self) -> Array:
+        """The sequence of each window."""
+        return self._whole.layout.sequence
+
+    @property
+    def start(self) -> Array:
+        """The token of its sequence at which each window begins."""
+        return self._whole.layout.starts
+
+    @cached_property
+    def residues(self) -> list[slice]:
+        """The residues of its sequence that each window holds."""
+        starts, ends = self._whole.residues()
+        return list(map(slice, starts.tolist(), ends.tolist()))
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        window = np.array([range(len(self))[as_int(index)]])
+        lists = self._whole.batch(window, padding=False, return_tensors=None, device=None)
+        return {key: rows[0] for key, rows in lists.items()}
+
+    @cached_property
+    def batch(self) -> seqtok.Batch:
+        """All the windows, padded to the longest."""
+        return self._whole.batch(np.arange(len(self)))
+
+    def batches(self, size: int) -> list[seqtok.Batch]:
+        """The windows in order, ``size`` at a time. Each part is padded to its own longest."""
+        return list(map(self._whole.batch, consecutive(len(self), size)))
 
     def stitch(self, hidden: Any) -> list[Any]:
-        """For each sequence, one row a residue, from the window in which it has most context."""
-        outputs = (row for part in as_parts(hidden, self._shape, "hidden") for row in part)
-        owned = [row[a:b] for row, (a, b) in zip(outputs, self._columns, strict=True)]
-        spec, firsts = self._spec, self.sequence.searchsorted(range(len(self._rows) + 1)).tolist()
-        sequences = [joined(owned[a:b]) for a, b in pairwise(firsts)]
-        if self._one_to_one:
-            return sequences
-        return [
-            expand(spec, rows, spec.widths_of(ids))
-            for rows, ids in zip(sequences, self._rows, strict=True)
-        ]
+        """For each sequence, one row a residue, from the window in which it has most context.
+
+        ``hidden`` is the model's output for `batch`, or a list of its outputs for `batches`.
+        """
+        whole = self._whole
+        parts = self._batcher.parts(hidden, whole.bodies.lengths, "hidden")
+        return whole.stitched(found for part in parts for found in whole.owned_outputs(*part))
+
+    def run(
+        self,
+        model: Model,
+        max_tokens: int | None = None,
+        *,
+        pool: bool = False,
+        progress: bool = True,
+    ) -> Any:
+        """For each sequence in turn, the rows that `stitch` would give.
+
+        model: Your function from a batch to its outputs. It runs without gradients.
+        max_tokens: The most in a batch, padding included. By default 8,192, or one window.
+        pool: Give one array, with the mean of each sequence's rows, and keep no others.
+        progress: Show a bar on a terminal.
+        """
+        results: list[Any] = []
+        with progress_bar(self._source.tokens, " tokens", progress) as bar:
+            for covering in self._sections():
+                owned = self._outputs(covering, model, max_tokens, bar)
+                results += [covering.pooled(owned)] if pool else covering.stitched(owned, copy=True)
+        if pool and not results:
+            raise InvalidInputError("There are no sequences to pool.")
+        return joined(results) if pool else results
+
+    def _sections(self) -> Iterator[Covering]:
+        if self._labels is not None:
+            return iter([self._whole] if len(self) else [])
+        return (Covering(self._batcher, part, self._shape) for part in self._source.sections())
+
+    def _outputs(
+        self, covering: Covering, model: Model, max_tokens: int | None, bar: Any
+    ) -> Iterator[tuple[int, Any]]:
+        for group in self._batcher.groups(covering.bodies.lengths, max_tokens):
+            yield from covering.owned_outputs(group, outputs_of(model, covering.batch(group)))
+            bar.update(int(np.diff(covering.owned[group]).sum()))
 
 
 def windows(
@@ -111,19 +118,28 @@ def windows(
     size: int | None = None,
     overlap: int | None = None,
     *,
-    return_tensors: str = "pt",
+    labels: Sequence[Any] | None = None,
+    classes: Classes | None = None,
+    reduce: Reduce | None = None,
+    return_tensors: Literal["pt", "np"] = "pt",
     device: Any = None,
 ) -> Windows:
-    """Windows of ``size`` tokens, specials included, that share at least ``overlap`` tokens.
+    """Cover sequences with windows that fit the model.
 
-    By default ``size`` is the model's limit, and ``overlap`` is a quarter of it.
+    seqs: Sequences, a `Ragged` of their ids, or a corpus.
+    size: A window's tokens, specials included. By default, the model's limit.
+    overlap: The least that two windows share, in tokens. By default, a quarter of ``size``.
+    labels, classes, reduce: As for `align_labels`. Every batch then has ``labels``.
+    return_tensors, device: The batches' type and place.
     """
     tok = as_tokenizer(tok)
     size = tok.spec.max_length if size is None else size
     if size is None:
         raise seqtok.OptionError(f"{tok.spec.name} has no known length limit. Pass size=.")
-    if return_tensors is None:
-        raise seqtok.OptionError("return_tensors must be 'pt' or 'np'.")
-    rows = tok.encode_flat(seqs, add_special_tokens=False, verbose=False)
-    overlap = size // 4 if overlap is None else overlap
-    return Windows(tok, rows, size, overlap, return_tensors=return_tensors, device=device)
+    shape = Shape.of(tok.spec, size, size // 4 if overlap is None else overlap)
+    batcher, source = Batcher(tok, return_tensors, device), source_of(tok, seqs)
+    of_tokens = None
+    if labels is not None:
+        rows = labels_by_sequence(labels, len(source.whole.rows))
+        of_tokens = Labelling(classes, reduce).of_tokens(tok, source.whole, rows, source.texts)
+    return Windows(batcher, source, shape, of_tokens)
