@@ -4,9 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._corpus.chunks.dataset import Chunks
     from ._corpus.job import encode_corpus
     from ._corpus.layout import CorpusError
     from ._corpus.reader import Corpus
+    from ._corpus.records import Part
     from ._files.block import FileError, Record
     from ._files.check import check
     from ._files.encode import encode_file
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CausalCollator",
+    "Chunks",
     "Corpus",
     "CorpusError",
     "FileError",
     "Format",
     "MaskingCollator",
+    "Part",
     "Record",
     "Variants",
     "Windows",
@@ -43,9 +47,11 @@ __all__ = [
     "windows",
 ]
 _HOMES = {
+    "_corpus.chunks.dataset": ["Chunks"],
     "_corpus.job": ["encode_corpus"],
     "_corpus.layout": ["CorpusError"],
     "_corpus.reader": ["Corpus"],
+    "_corpus.records": ["Part"],
     "_files.block": ["FileError", "Record"],
     "_files.check": ["check"],
     "_files.encode": ["encode_file"],

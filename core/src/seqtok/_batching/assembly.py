@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -85,6 +86,12 @@ class Assembly:
         blank = _BLANKS.get(key, 0)
         return part.id if blank is None else blank
 
+    def _labels(self, output: Output) -> Any:
+        if len(self._sides) == 2:
+            return output.labels(self._fill(LABELS))
+        head, tail, _ = self._options.frame  # which need no copy: they look like the padding
+        return output.labels(self._sides[0][LABELS], len(head), len(tail))
+
     def _by_part(self, value_of: Callable[[Part], int]) -> Ragged:
         """For each token, a value for the part of the template that it belongs to."""
         counts = np.ones((len(self.ids), len(self._parts)), np.int64)
@@ -105,7 +112,7 @@ class Assembly:
             is_special = self._by_part(lambda part: part.sequence is None)
             batch["special_tokens_mask"] = output.field(is_special, 1)
         for key in list(self._sides[0])[1:]:
-            batch[key] = (output.labels if key == LABELS else output.pairs)(self._fill(key))
+            batch[key] = self._labels(output) if key == LABELS else output.pairs(self._fill(key))
         if options.lengths:
             batch["length"] = output.widen(np.array([len(row) for row in batch[IDS]], int))
         if options.overflow:

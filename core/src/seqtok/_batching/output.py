@@ -97,12 +97,25 @@ class Output:
             return rows.ids.reshape(count, self._width)
         return rows.pad(self._width, pad, self._options.pad_left)
 
-    def labels(self, rows: Ragged) -> Any:
-        """One label a token. Tensors of floats have 32 bits, as a model's outputs do."""
-        if not self._options.tensors or rows.ids.dtype.kind != "f":
-            return self.field(rows, IGNORED)
-        labels = self._wrap(self._matrix(rows.with_ids(rows.ids.astype(np.float32)), IGNORED))
-        return labels if self._options.device is None else labels.to(self._options.device)
+    def labels(self, rows: Ragged, head: int = 0, tail: int = 0) -> Any:
+        """One label a token, in rows that lack ``head`` at their start and ``tail`` at their end.
+
+        Tensors of floats have 32 bits, as a model's outputs do.
+        """
+        options, width = self._options, self._width
+        if not options.tensors:
+            lists = [[IGNORED] * head + row + [IGNORED] * tail for row in rows.tolist()]
+            return self.pad_lists(lists, IGNORED)
+        matrix = np.empty(
+            (len(rows), width), np.float32 if rows.ids.dtype.kind == "f" else np.int64
+        )
+        if len(rows):
+            matrix[:, :head] = matrix[:, width - tail :] = IGNORED
+            matrix[:, head : width - tail] = rows.pad(
+                width - head - tail, IGNORED, options.pad_left
+            )
+        labels = self._wrap(matrix)
+        return labels if options.device is None else labels.to(options.device)
 
     def pairs(self, rows: Ragged) -> Any:
         """Two values a token, given as the 32-bit halves of one."""

@@ -35,6 +35,9 @@ class Records(ABC):
     def __getitem__(self, index: int) -> dict[str, Any]: ...
 
     @abstractmethod
+    def __getitems__(self, indices: Iterable[int]) -> list[dict[str, Any]]: ...
+
+    @abstractmethod
     def blocks(self) -> Iterator[Block]:
         """The ids and rows of all the records in order, about a megabyte at a time."""
 
@@ -114,7 +117,7 @@ class Part(Records):
         return self.corpus[self.indices.item(range(len(self))[as_int(index)])]
 
     def __getitems__(self, indices: Iterable[int]) -> list[dict[str, Any]]:
-        return [self[index] for index in indices]
+        return self.corpus.__getitems__(self.indices[list(map(as_int, indices))])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return map(self.corpus.__getitem__, self.indices)

@@ -8,7 +8,7 @@ import seqtok
 from seqtok import IGNORED, Ragged
 
 from .arrays import Array
-from .collating import Collator
+from .collating import Collator, as_labels
 from .randomness import Stream
 
 
@@ -47,8 +47,8 @@ class CausalCollator(Collator):
             position_start=position_start,
         )
 
-    def _targets(self, rows: Ragged, rng: np.random.Generator) -> tuple[Ragged, Array, Array]:
-        labels = rows.ids.astype(np.int64)
+    def _targets(self, rows: Ragged, rng: np.random.Generator) -> tuple[Ragged, Array]:
+        labels = as_labels(rows.ids)
         if self._packed:  # or a sequence's last token would be asked for the next one's first
             labels[rows.starts[rows.lengths > 0]] = IGNORED
-        return rows, np.arange(len(labels)), labels
+        return rows, labels

@@ -52,8 +52,8 @@ class Collator:
         """Restart the draws from this epoch's own seed, as a resumed run needs."""
         self._stream.restart(epoch)
 
-    def _targets(self, rows: Ragged, rng: np.random.Generator) -> tuple[Ragged, Array, Array]:
-        """The rows that the model is shown, the places in them that have labels, and those."""
+    def _targets(self, rows: Ragged, rng: np.random.Generator) -> tuple[Ragged, Array]:
+        """The rows that the model is shown, and a label for each of their tokens."""
         raise NotImplementedError
 
     def __call__(self, items: Iterable[Any]) -> seqtok.Batch:
@@ -63,14 +63,13 @@ class Collator:
         given = ids_of(self._tok.spec, items)
         rng = self._stream.generator(lambda: self._digest(items, given))
         crop = self._crop(rng)
-        rows, places, labels = self._targets(self._rows(items, given, crop), rng)
+        rows, labels = self._targets(self._rows(items, given, crop), rng)
         fields: dict[str, Any] = {}
         if not self._packed or self._has_more_fields:
             fields = self._tok.pad({"input_ids": rows}, **self._padding)
             if self._tok.spec.type_ids:
                 fields["token_type_ids"] = self._type_ids(items, given, crop)
-        lay_out = self._as_packed if self._packed else self._as_padded
-        batch = lay_out(fields, rows, places, labels)
+        batch = (self._as_packed if self._packed else self._as_padded)(fields, rows, labels)
         return seqtok.Batch(
             {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in batch.items()}
         )
@@ -102,38 +101,34 @@ class Collator:
             return self._tok(items, **options).token_type_ids
         return self._tok.collate(without_template(self._tok.spec, given), **options).token_type_ids
 
-    def _as_padded(
-        self, fields: dict[str, Any], rows: Ragged, places: Array, labels: Array
-    ) -> dict[str, Any]:
-        count, width = fields["input_ids"].shape
-        shifts = np.arange(count) * width - rows.starts
-        if self._padding["padding_side"] == "left":
-            shifts += width - rows.lengths
-        in_each_row = np.diff(places.searchsorted(rows.offsets))
-        matrix = np.full(count * width, IGNORED)
-        matrix[places + shifts.repeat(in_each_row)] = labels
-        return {**fields, "labels": matrix.reshape(count, width)}
+    def _as_padded(self, fields: dict[str, Any], rows: Ragged, labels: Array) -> dict[str, Any]:
+        width, left = fields["input_ids"].shape[1], self._padding["padding_side"] == "left"
+        return {
+            **fields,
+            "labels": rows.with_ids(labels).pad(width, IGNORED, left).astype(np.int64),
+        }
 
-    def _as_packed(
-        self, padded: dict[str, Any], rows: Ragged, places: Array, labels: Array
-    ) -> dict[str, Any]:
-        total = len(rows.ids)
-        if not total:
+    def _as_packed(self, padded: dict[str, Any], rows: Ragged, labels: Array) -> dict[str, Any]:
+        if not len(rows.ids):
             raise InvalidInputError("A packed batch needs at least one token.")
-        row = np.full(total, IGNORED)
-        row[places] = labels
-        positions = np.arange(total) - (rows.starts - self._position_start).repeat(rows.lengths)
+        counting = np.arange(rows.longest) + self._position_start
+        positions = Ragged.gather(counting, rows.starts * 0, rows.lengths).ids
         edges = np.append(0, rows.offsets[1:][rows.lengths > 0]).astype(np.int32)
         return {
             "input_ids": rows.ids.astype(np.int64)[None],
             **_unpadded(padded, rows),
-            "labels": row[None],
+            "labels": labels.astype(np.int64)[None],
             "position_ids": positions[None],
             "cu_seq_lens_q": edges,
             "cu_seq_lens_k": edges,
             "max_length_q": rows.longest,
             "max_length_k": rows.longest,
         }
+
+
+def as_labels(ids: Array) -> Array:
+    """Ids in a type that holds `IGNORED` too."""
+    return ids.astype(np.result_type(ids.dtype, np.int8))
 
 
 def digest_of(ids: Array) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -32,11 +32,11 @@ def _majority(block: Array) -> Array:
     if len(block) > _MOST_COMPARED:
         tallies = (Counter(column[column != IGNORED].tolist() or [IGNORED]) for column in block.T)
         return np.array([tally.most_common(1)[0][0] for tally in tallies])
-    best, most = block[0].copy(), np.zeros(block.shape[1], np.uint8)
+    best, most = block[0], np.zeros(block.shape[1], np.uint8)
     for place, labels in enumerate(block):
         votes = np.add.reduce((block[place:] == labels).view(np.uint8), 0, np.uint8)
         votes *= labels != IGNORED
-        np.copyto(best, labels, where=votes > most)
+        best = best * (votes <= most) + labels * (votes > most)  # far quicker than np.where
         np.maximum(most, votes, out=most)
     return best  # type: ignore[no-any-return]
 
@@ -63,8 +63,15 @@ def token_labels(positions: ResidueMap, labels: Array, reduce: str | None) -> Ar
     if positions.spec.k == 1 and not positions.spec.unsized:
         result[widths > 0] = labels
         return result
-    for width in np.unique(widths[widths > 0]).tolist():
-        tokens = (widths == width).nonzero()[0]
-        block = labels.take(positions.starts[tokens] + np.arange(width)[:, None])
+    for width, tokens in _by_width(widths):
+        starts = positions.starts.take(tokens)
+        block = np.array([labels[place:].take(starts) for place in range(width)])
         result[tokens] = _REDUCERS[reduce](block)
     return result
+
+
+def _by_width(widths: Array) -> Iterator[tuple[int, Array]]:
+    """Each width that tokens have, and those tokens."""
+    while width := int(widths.max(initial=0)):
+        yield width, (widths == width).nonzero()[0]
+        widths = widths * (widths < width)

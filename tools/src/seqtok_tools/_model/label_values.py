@@ -23,9 +23,9 @@ def read_labels(rows: Sequence[Any], classes: Classes | None) -> Ragged:
     kinds = set(map(type, rows))
     if numbers is not None and kinds == {str} and (found := _from_letters(rows, numbers)):
         return found
-    if kinds != {np.ndarray}:
+    if kinds not in ({np.ndarray}, {list}):
         rows = [_as_row(row, index, numbers) for index, row in enumerate(rows)]
-    if any(isinstance(row[0], str) for row in rows if len(row)):
+    if isinstance(next((row[0] for row in rows if len(row)), None), str):
         return _looked_up(rows, numbers)
     labels = _from_numbers(rows)
     if numbers is None:
@@ -96,23 +96,24 @@ def _looked_up(rows: Sequence[Any], numbers: Mapping[Any, int] | None) -> Ragged
 
 def _from_numbers(rows: Sequence[Any]) -> Ragged:
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    values = _joined([row for row in rows if len(row)])
+    values = _joined(rows if lengths.all() else [*filter(len, rows)])
     if values.ndim != 1 or values.dtype.kind not in "biuf":
         raise _not_a_number(rows)
     if values.dtype.kind == "f":
         values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
         values[np.isnan(values)] = IGNORED
-    elif values.dtype.kind != "i":
-        values = values.astype(np.result_type(values.dtype, np.int8))
+    else:
+        is_small = -128 <= values.min(initial=0) <= values.max(initial=0) < 128
+        values = values.astype(np.int8 if is_small else np.int64)
     return Ragged.from_lengths(values, lengths)
 
 
 def _joined(rows: Sequence[Any]) -> Array:
     try:
-        if rows and isinstance(rows[0], np.ndarray):
+        if np.ndarray in {*map(type, rows)}:
             return np.concatenate(rows)
         try:  # small whole numbers, which bytes take many times faster than NumPy does
-            return np.frombuffer(b"".join(map(bytes, map(list, rows))), np.uint8)
+            return np.frombuffer(b"".join(map(bytearray, rows)), np.uint8)
         except (TypeError, ValueError):
             return np.array([*chain.from_iterable(rows)])
     except ValueError:
@@ -130,12 +131,14 @@ def _not_a_number(rows: Sequence[Any]) -> InvalidInputError:
 
 def _within(labels: Ragged, numbers: Mapping[Any, int]) -> Ragged:
     """Labels that are the numbers of classes already."""
-    outside = ~np.isin(labels.ids, [IGNORED, *numbers.values()])
+    outside = labels.ids != IGNORED
+    for number in set(numbers.values()):
+        outside &= labels.ids != number
     if outside.any():
         place = int(outside.argmax())
         index = int(labels.row_of(place))
         raise _outside(labels.ids.item(place), numbers, index, place - labels.offsets.item(index))
-    return labels.with_ids(labels.ids.astype(np.int64, copy=False))
+    return labels.with_ids(labels.ids.astype(np.int64)) if labels.ids.dtype.kind == "f" else labels
 
 
 def _outside(label: Any, numbers: Mapping[Any, int], index: int, place: int) -> InvalidInputError:

@@ -7,10 +7,10 @@ from collections import defaultdict
 import numpy as np
 
 import seqtok
-from seqtok import Ragged
+from seqtok import IGNORED, Ragged
 
 from .arrays import Array
-from .collating import Collator, digest_of
+from .collating import Collator, as_labels, digest_of
 from .randomness import Stream
 
 _DRAWS = 1 << 16
@@ -93,7 +93,7 @@ class MaskingCollator(Collator):
         self._maskable = self._pool_sizes > 0
         self._fixed, self._crop_side = fixed, "right" if fixed else "random"
 
-    def _targets(self, rows: Ragged, rng: np.random.Generator) -> tuple[Ragged, Array, Array]:
+    def _targets(self, rows: Ragged, rng: np.random.Generator) -> tuple[Ragged, Array]:
         shown = rows.with_ids(rows.ids.copy())
         if self._fixed:
             chosen = [np.empty(0, np.int64)]
@@ -103,14 +103,17 @@ class MaskingCollator(Collator):
             places = np.concatenate(chosen)
         else:
             places = self._mask(shown, rng)
-        return shown, places, rows.ids.take(places)
+        hidden = as_labels(rows.ids.take(places))
+        labels = np.full(len(rows.ids), IGNORED, hidden.dtype)
+        labels[places] = hidden
+        return shown, labels
 
     def _mask(self, rows: Ragged, rng: np.random.Generator) -> Array:
-        """Mask ``rows`` in place, and give the places that were chosen, in order."""
+        """Mask ``rows`` in place, and give the places that were chosen."""
         ids = rows.ids
         # One 16-bit draw decides both whether a position is chosen and what then happens to it.
         draws = rng.bit_generator.random_raw(-(-ids.size // 4)).view(np.uint16)[: ids.size]
-        chosen = (draws < self._threshold).nonzero()[0]
+        chosen: Array = (draws < self._threshold).nonzero()[0]
         chosen = chosen[self._maskable.take(ids.take(chosen))]
         fates = draws.take(chosen)
         if self._span > 1:
@@ -121,7 +124,7 @@ class MaskingCollator(Collator):
         picks = (rng.random(len(old)) * self._pool_sizes.take(old)).astype(np.int64)
         ids[replaced] = self._pool.take(self._pool_starts.take(old) + picks)
         ids[hidden] = masks
-        return np.unique(chosen) if self._span > 1 else chosen
+        return chosen
 
     def _spans(self, rows: Ragged, lasts: Array, fates: Array) -> tuple[Array, Array]:
         """The overlapping k-mers that end at each chosen one, and the fate that they share."""

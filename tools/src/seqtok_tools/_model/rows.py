@@ -117,19 +117,20 @@ def _refuse_foreign(spec: Spec, rows: Ragged, starts: Array, ends: Array) -> Non
 
     ``<unk>`` and ``<mask>`` may stand there, but not in place of this tokenizer's template.
     """
-    specials = np.array([spec.vocab[token] for token in spec.special_tokens], np.int64)
-    never_residues = specials[spec.widths[specials] == 0]
+    is_special = np.zeros(len(spec.tokens), bool)
+    is_special[[spec.vocab[token] for token in spec.special_tokens]] = True
+    is_never_residue = is_special & (spec.widths == 0)
     filled = (starts < ends).nonzero()[0]
     foreign = np.zeros(len(filled), bool)
     for places, wanted, lacking in (
         (starts[filled], spec.single.head, starts == rows.starts),
         (ends[filled] - 1, spec.single.tail, ends == rows.offsets[1:]),
     ):
-        outermost = rows.ids[places, None]
+        outermost = rows.ids[places]
         if spec.is_sequence or spec.single.size:  # free text may have its own, as GPT-2's has
-            foreign |= (outermost == never_residues).any(1)
+            foreign |= is_never_residue[outermost]
         if wanted:
-            foreign |= (outermost == specials).any(1) & lacking[filled]
+            foreign |= is_special[outermost] & lacking[filled]
     if foreign.any():
         raise _foreign(spec, int(filled[foreign.argmax()]))
 
