@@ -21,6 +21,7 @@ GROUPS = {
     "training": "training",
     "plugins": "plugins",
     "subwords": "subwords",
+    "vcf": "vcf",
 }
 _NUMPY_AVX512 = "X86_V4 AVX512_ICL AVX512_SPR"
 

@@ -7,11 +7,10 @@ import numpy as np
 import seqtok
 from seqtok import OptionError, Ragged, Texts
 
+from ..._complement import COMPLEMENTS, each_backwards
 from ..._positions import Array, ResidueMap
 
-_CODES, _PARTNERS = "ACGTURYKMBVDHSWNX-.", "TGCAAYRMKVBHDSWNX-."
-_COMPLEMENTS = dict(zip(_CODES + _CODES.lower(), _PARTNERS + _PARTNERS.lower(), strict=True))
-_COMPLEMENT = str.maketrans(_COMPLEMENTS)
+_COMPLEMENT = str.maketrans(COMPLEMENTS)
 _AS_RNA, _AS_DNA = str.maketrans("Tt", "Uu"), str.maketrans("Uu", "Tt")
 _STAND_INS = "SWRYKMBVDHNX."  # N comes late, because a tokenizer may fuse a run of them
 
@@ -44,12 +43,12 @@ class Strands:
     def reverse(self, rows: Ragged) -> Ragged:
         """The other strand of each row. No row may hold a template, a marker or an opaque id."""
         if self._partner_ids is not None:
-            return _each_backwards(rows.with_ids(self._partner_ids.take(rows.ids)))
+            return each_backwards(rows.with_ids(self._partner_ids.take(rows.ids)))
         residues = ResidueMap(self._tok.spec, rows)
         new = residues.advances.astype(np.int64)
         ends = self._partners.offsets[1:].take(rows.ids)
         letters = Ragged.gather(self._partners.ids, ends - new, new).ids
-        texts = Texts.from_bytes(_each_backwards(Ragged(letters, residues.firsts)))
+        texts = Texts.from_bytes(each_backwards(Ragged(letters, residues.firsts)))
         return self._tok.encode_flat(texts, add_special_tokens=False, verbose=False)
 
     def why_opaque(self, token_id: int) -> str:
@@ -80,7 +79,7 @@ def _bases_of(spec: seqtok.Spec, token_id: int) -> str:
         return ""
     if _is_amino_acid(spec, text):
         return ""
-    return text if _COMPLEMENTS.keys() >= set(text) else ""
+    return text if COMPLEMENTS.keys() >= set(text) else ""
 
 
 def _is_amino_acid(spec: seqtok.Spec, text: str) -> bool:
@@ -94,7 +93,7 @@ def _stand_in(bases: list[str]) -> str:
     letter that it lacks is lacking too, and so it does not matter which letter the token hides.
     """
     letters = set("".join(bases).upper().translate(_AS_DNA))
-    if any(_COMPLEMENTS[letter] not in letters for letter in letters):
+    if any(COMPLEMENTS[letter] not in letters for letter in letters):
         return ""
     return next((letter for letter in _STAND_INS if letter not in letters), "")
 
@@ -107,7 +106,3 @@ def _ids_of(partners: list[str], bases: list[str], spec: seqtok.Spec) -> Array |
     if (unknown := spec.id_of("unk")) is not None:
         found[unknown] = unknown
     return None if None in found else np.array(found).astype(spec.dtype)
-
-
-def _each_backwards(rows: Ragged) -> Ragged:
-    return Ragged.gather(rows.ids[::-1], len(rows.ids) - rows.offsets[1:], rows.lengths)
