@@ -72,5 +72,5 @@ def test_genes(example):
 
 
 def test_scan(example, tmp_path):
-    assert example("scan.py", EXAMPLES / "proteins.fasta", "map.png").startswith("1520 variants")
+    assert example("scan.py", EXAMPLES / "proteins.fasta", "map.png").startswith("1444 variants")
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")

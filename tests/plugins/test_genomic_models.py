@@ -204,9 +204,10 @@ def test_nt_v3_windows_and_variants_fit_the_model(side):
     assert stitched == [[6 + "ATCGN".index(base) for base in seq] for seq in seqs]
 
     scan = st.variants(tok, "GATT", ["A2C"])
-    assert scan.batch.input_ids.tolist() == [[G, C, T, T] + [N] * 124]
+    before = [N] * 124 * (side == "left")
+    assert scan.batch.input_ids.tolist() == [(before + [G, C, T, T] + [N] * 124)[:128]]
     logits = torch.zeros(1, 128, 11)
-    logits[0, 1, C] = 3
+    logits[0, len(before) + 1, C] = 3
     assert scan.score(logits).tolist() == [3]
 
 

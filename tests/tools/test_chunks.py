@@ -350,3 +350,9 @@ def test_bad_arguments_are_named(corpus_of, options, message):
 def test_a_token_whose_other_strand_cannot_fit_is_an_error(corpus_of):
     with pytest.raises(seqtok.OptionError, match="size=3 is too small"):
         corpus_of("bpe", [dna(300, 0, "AAAACCGT")]).chunks(3, reverse_complement=0.5)
+
+
+def test_places_are_not_given_where_a_start_was_trimmed(write, tmp_path):
+    tok = seqtok.get("generator", trim=True)
+    (row,) = st.encode_corpus(tok, write(">a\nCCAAAAAA\n"), tmp_path / "corpus").chunks(8)
+    assert (row["input_ids"].tolist(), row["start"], row["end"]) == ([1, 32, 2], None, None)

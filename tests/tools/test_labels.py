@@ -121,6 +121,9 @@ def test_labels_as_people_hold_them(labels, classes):
 
 def test_one_sequence_needs_no_list():
     assert st.align_labels(esm, "MK", "HC", classes="CH").labels == [-100, 1, 0, -100]
+    assert st.align_labels(esm, ["MK"], np.array(["HC"]), classes="CH").labels == [
+        [-100, 1, 0, -100]
+    ]
     assert st.align_labels(esm, "M", [0.1]).labels == [-100, 0.1, -100]
     assert st.align_labels(esm.to_hf(), "MK", np.array([3, 4])).labels == [-100, 3, 4, -100]
 
@@ -134,6 +137,17 @@ def test_unlabelled_residues_take_no_part():
     assert st.align_labels(nt, "ACGTACG", "????ba?", classes=classes).labels == [-100, 1, -100]
 
 
+@pytest.mark.parametrize(
+    "row",
+    [[0, 0, 2, 2, 2, np.nan], [None, 0, 0, 2, 2, 2], pd.array([0, 0, 2, 2, 2, None], "Int64")],
+)
+@pytest.mark.parametrize("classes", [None, [0, 1, 2]])
+def test_a_missing_label_leaves_the_others_integers(row, classes):
+    nt, labels = tokenizer("nt-v2"), [[0, 0, 0, 0, 1, 1], row]
+    batch = st.align_labels(nt, ["ACGTAC"] * 2, labels, classes=classes, return_tensors="np")
+    assert (batch.labels.dtype, batch.labels.tolist()) == (np.int64, [[-100, 0], [-100, 2]])
+
+
 def test_pairs():
     options = {"classes": "CEH", "truncation": True, "max_length": 6, "truncation_side": "left"}
     wanted = [[-100, 1, 2, -100, 0, -100]]
@@ -142,11 +156,13 @@ def test_pairs():
     assert st.align_labels(esm, ["MKT"], ["CEH"], **halves, **options).labels == wanted
     antibody = st.align_labels(tokenizer("ablang2"), [("EV", "D")], [("CE", "H")], classes="CEH")
     assert antibody.labels == [[-100, 0, 1, -100, -100, -100, 2, -100]]
+    with pytest.raises(seqtok.InvalidInputError, match="1 labels for 2 residues"):
+        st.align_labels(tokenizer("ablang2"), [("EV", "D")], [("H", "CE")], classes="CEH")
 
 
 def test_trimmed_bases_lose_their_labels():
     left, right = seqtok.get("generator", trim=True), seqtok.get("calm", trim=True)
-    assert st.align_labels(left, "AC GTACGT", range(8), reduce="first").labels == [-100, 2, -100]
+    assert st.align_labels(left, b"AC GTACGT", range(8), reduce="first").labels == [-100, 2, -100]
     assert st.align_labels(right, "AUGG", range(4), reduce="first").labels == [-100, 0, -100]
 
 
@@ -165,7 +181,7 @@ def test_a_run_of_unknown_bases_is_as_wide_as_its_text(sample):
         (["CC", "CXC"], {"classes": "CEH"}, r"index 1\), position 2: the label 'X' is not one"),
         (["CC", "CéC"], {"classes": "CEH"}, r"index 1\), position 2: the label 'é'"),
         ([[0, 1], [0, 1, 3]], {"classes": "CEH"}, r"index 1\), position 3: the label 3 is not"),
-        ([[0, 1], [0, None, 1]], {}, r"index 1\), position 2: the label None is not a number"),
+        ([[0, 1], [0, "x", 1]], {}, r"index 1\), position 2: the label 'x' is not a number"),
         ([[0, 1], [[0], [1], [2]]], {}, r"index 1\), position 1: the label \[0\]"),
         ([0, 1], {}, "one for each residue"),
         (["CC", None], {"classes": "CEH"}, r"index 1\): labels are one for each residue"),

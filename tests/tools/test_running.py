@@ -98,7 +98,7 @@ def test_ids_and_corpora_give_what_their_texts_do(write, tmp_path):
     corpus = st.encode_corpus(esm, write(fasta(seqs)), tmp_path / "corpus")
     wanted = [esm.encode(seq)[1:-1] for seq in seqs]
     flat = (esm.encode_flat(seqs, add_special_tokens=specials) for specials in (True, False))
-    for given_ in (corpus, list(corpus), *flat):
+    for given_ in (corpus, list(corpus), corpus.chunks(100), *flat):
         windows = st.windows(esm, given_, 32)
         with sections_of(100):
             assert [rows.tolist() for rows in windows.run(lambda b: b.input_ids)] == wanted
@@ -138,3 +138,33 @@ def test_pool(wrap):
     assert st.pool(rows, []).shape == (0, 2)
     with pytest.raises(seqtok.InvalidInputError, match=r"index 1.*not a slice of 3 rows"):
         st.pool(rows, [slice(0, 3), slice(1, 4)])
+
+
+def test_positions_are_refused_where_a_start_may_be_trimmed():
+    windows = st.windows(seqtok.get("generator", trim=True), ["CC" + "AAAAAA"])
+    assert windows.run(own_ids, pool=True).tolist() == [[32]]
+    for use in (lambda: windows.residues, lambda: windows.run(own_ids), lambda: windows.stitch([])):
+        with pytest.raises(seqtok.OptionError, match="positions"):
+            use()
+
+
+def test_an_alignment_is_run_whole():
+    msa = tokenizer("esm-msa")
+    batches = batches_of(st.windows(msa, ["MKTAYI", "MK-AYV", "MRTAYI"], 5, 0), 5)
+    assert [msa.batch_decode(batch.input_ids, True) for batch in batches] == [
+        ["MKTA", "MK-A", "MRTA"],
+        ["TAYI", "-AYV", "TAYI"],
+    ]
+
+
+def test_the_model_is_given_no_batch_without_columns():
+    windows = st.windows(tokenizer("nt-v3"), ["", "ACGT"], 128)
+    assert [batch.input_ids.shape[1] for batch in batches_of(windows, 128)] == [128, 128]
+    assert [len(rows) for rows in windows.run(own_ids)] == [0, 4]
+
+
+def test_pieces_that_end_at_a_line_end_are_the_tokenizers_own(sample, write, tmp_path):
+    tok = seqtok.get("protgpt2", source=sample("vocab/protgpt2/LICENSE").parent)
+    chunks = st.encode_corpus(tok, write(fasta(["MKLE" * 16])), tmp_path / "corpus").chunks(3)
+    assert st.CausalCollator(tok)(list(chunks)).input_ids[:, 1].tolist().count(199) == 1
+    assert sum(map(len, st.windows(tok, chunks).run(own_ids))) == 64

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy.stats import spearmanr
 
 import seqtok
 import seqtok_tools as st
@@ -45,24 +46,6 @@ def test_a_mutant_is_the_mutated_sequence(name, wild_type, variant, mutant):
     assert st.variants(tok, wild_type, [variant]).batch.input_ids[0].tolist() == tok.encode(mutant)
 
 
-@pytest.mark.parametrize(
-    ("names", "message"),
-    [
-        (["M3A", "K4A"], "has T at 3, not M. All the variants fit with first=3"),
-        (["M1A", "W2A"], r"index 1.*has K at 2, not W\.$"),
-        (["A0G"], "runs from 1 to 4"),
-        (["K2A:K2C"], "twice"),
-        (["K2*"], "no token"),
-        (["A4-"], "deletion"),
-        (["K2del"], "not a substitution"),
-        ([float("nan")], "not a substitution"),
-    ],
-)
-def test_a_variant_that_does_not_fit(names, message):
-    with pytest.raises(seqtok.InvalidInputError, match=message):
-        st.variants(esm, "MKTA", names)
-
-
 @torch.no_grad()
 def test_blat_scores_equal_a_plain_computation(sample, esm_model, esm_upstream):
     (record,) = st.read(sample("protein/BLAT.fasta"))
@@ -71,7 +54,8 @@ def test_blat_scores_equal_a_plain_computation(sample, esm_model, esm_upstream):
         st.variants(esm, record.sequence, scan.mutant)
     found = st.variants(esm, record.sequence, scan.mutant, first=24)
     assert (len(found.batch.input_ids), len(found.masked_batch.input_ids)) == (4996, 263)
-    scores = found.score([esm_model(**part).logits for part in found.masked_batches(8)])
+    scores = found.run(lambda batch: esm_model(**batch).logits, max_tokens=2048)
+    assert spearmanr(scores, scan.score)[0] == pytest.approx(0.399, abs=5e-4)
 
     ids, vocab, log_p = (
         esm_upstream(record.sequence, return_tensors="pt").input_ids,

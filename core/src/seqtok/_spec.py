@@ -214,7 +214,7 @@ class Spec:
             if len(places := (ids == self.vocab[token]).nonzero()[0]):
                 raise InvalidInputError(
                     f"{token!r} stands for a number of residues that its id does not tell. "
-                    "Place the tokens by their offsets: pass return_offsets_mapping=True.",
+                    "Give its text to seqtok_tools.windows, or pass return_offsets_mapping=True.",
                     index=int(places[0]) if ids.ndim > 1 else None,
                     position=int(places[0]) + 1 if ids.ndim == 1 else None,
                 )

@@ -185,7 +185,7 @@ class Tokenizer(Vocabulary):
 
     def preprocess(self, texts: Sequence[Any]) -> list[Any]:
         """A batch as the plugins' preprocessors leave it."""
-        return list(self._pipeline.engine.prepare(list(texts)))
+        return self._pipeline.prepared(texts)
 
     def collate(
         self, rows: Any, *, pieces: Any = None, labels_from: Labeller | None = None, **options: Any

@@ -9,10 +9,17 @@ from ._encoding.composition import (
     is_surely_dna,
     is_surely_protein,
 )
-from ._encoding.lookalikes import check_bases, check_proteins, is_three_letter, kmer_size
+from ._encoding.lookalikes import (
+    THREE_LETTER_CODES,
+    check_bases,
+    check_proteins,
+    is_three_letter,
+    kmer_size,
+)
 
 __all__ = [
     "BASES",
+    "THREE_LETTER_CODES",
     "check_bases",
     "check_proteins",
     "could_be_dna",

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from ._model.labels import align_labels
     from ._model.masking import MaskingCollator
     from ._model.residues import mean_pool, per_residue, pool
-    from ._model.variants import Variants, variants
     from ._model.windows import Windows, windows
+    from ._variants.named import saturation, variants
+    from ._variants.scan import Variants
+    from ._variants.vcf import vcf_variants
 
 __all__ = [
     "CausalCollator",
@@ -43,7 +45,9 @@ __all__ = [
     "per_residue",
     "pool",
     "read",
+    "saturation",
     "variants",
+    "vcf_variants",
     "windows",
 ]
 _HOMES = {
@@ -62,8 +66,10 @@ _HOMES = {
     "_model.labels": ["align_labels"],
     "_model.masking": ["MaskingCollator"],
     "_model.residues": ["mean_pool", "per_residue", "pool"],
-    "_model.variants": ["Variants", "variants"],
     "_model.windows": ["Windows", "windows"],
+    "_variants.named": ["saturation", "variants"],
+    "_variants.scan": ["Variants"],
+    "_variants.vcf": ["vcf_variants"],
 }
 
 if not TYPE_CHECKING:

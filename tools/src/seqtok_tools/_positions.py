@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sized
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +37,7 @@ class ResidueMap:
         sized = rows.ids.copy()
         sized[places] = spec.widths.argmax()
         widths = _widths_by_id(spec, rows.with_ids(sized)).astype(np.int64)
-        prepared = tok.preprocess([texts] if len(rows) == 1 and isinstance(texts, str) else texts)
+        prepared = prepared_texts(tok, texts, len(rows))
         starts, ends = tok.spans(texts)
         for place, row in zip(places, rows.row_of(places), strict=True):
             widths[place] = len("".join(prepared[row][starts[place] : ends[place]].split()))
@@ -108,6 +109,25 @@ class ResidueMap:
         first = self.starts.take(before + starts, mode="clip") - origins
         last = self.ends.take(before + ends - 1, mode="clip") - origins
         return np.where(starts < ends, first, 0), np.where(starts < ends, last, 0)
+
+
+def prepared_texts(tok: seqtok.Tokenizer, given: Any, count: int) -> list[str]:
+    """The strings that the tokenizer reads in an input that it makes ``count`` rows of."""
+    is_batch = count != 1 or (isinstance(given, Sized) and len(given) == 1)
+    return tok.preprocess(given if is_batch and not isinstance(given, (str, bytes)) else [given])
+
+
+def trims_starts(spec: seqtok.Spec) -> bool:
+    """Whether bases are dropped from a sequence's start, so that its ids do not tell positions."""
+    return bool(spec.options.get("trim")) and spec.options.get("trim_side") == "left"
+
+
+def refuse_trimmed_starts(spec: seqtok.Spec) -> None:
+    if trims_starts(spec):
+        raise seqtok.OptionError(
+            "Trimming a sequence's start would move its positions. "
+            "Get the tokenizer without trim=True, or with trim_side='right'."
+        )
 
 
 def _widths_by_id(spec: seqtok.Spec, rows: Ragged) -> Array:

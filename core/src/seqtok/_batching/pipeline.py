@@ -156,6 +156,11 @@ class Pipeline:
         sides, single = as_sides(text, pair, self.spec, options.words)
         return self._assemble(sides, single, options, with_words=True).batch()
 
+    def prepared(self, texts: Any) -> list[Any]:
+        """What ``Tokenizer.preprocess`` returns."""
+        batch = list(texts)
+        return list(self.engine.prepare(as_texts(batch) if self.spec.is_sequence else batch))
+
     def spans(self, texts: Any) -> tuple[Array, Array]:
         """What ``Tokenizer.spans`` returns."""
         sides, _ = as_sides(texts, None, self.spec, False)

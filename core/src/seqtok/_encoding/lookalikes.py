@@ -22,6 +22,8 @@ _CODES = (
     "Ala|Arg|Asn|Asp|Cys|Gln|Glu|Gly|His|Ile|Leu|Lys|Met|Phe|Pro|Ser|Thr|Trp|Tyr|Val|"
     "Sec|Pyl|Asx|Glx|Xle|Xaa|Unk|Mse|Ter"
 )
+THREE_LETTER_CODES = dict(zip(_CODES.split("|"), "ARNDCQEGHILKMFPSTWYVUOBZJXXM*", strict=True))
+"""IUPAC's, two that PDB files have, and the stop, each with its one letter."""
 _WORD, _BETWEEN = rf"(?i:{_CODES})", r"[\s.,-]++"
 _THREE_LETTER = re.compile(
     rf"(?:{_CODES}){{3}}|(?<![A-Za-z])(?:{_WORD}{_BETWEEN}){{2}}{_WORD}(?![A-Za-z])"

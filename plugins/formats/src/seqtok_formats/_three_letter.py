@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import seqtok
 from seqtok import sequences
+from seqtok.sequences import THREE_LETTER_CODES
 
 # A special token, a code in title case that runs into the next, or a word between separators.
 _WORD = re.compile(rf"{seqtok.BRACKETED}|[A-Z][a-z]{{2}}(?![a-z])|[A-Za-z0-9]+|[^\s,.-]")
-_BESIDE_IUPAC = {"Ter": "*", "Unk": "X", "Mse": "M"}  # a stop; and as PDB files have them
 
 
 @seqtok.hookimpl
@@ -24,9 +24,6 @@ class ThreeLetter:
     """Text in one-letter codes, such as ``MKT`` or ``METLYSTHR``, is left as it is."""
 
     def __init__(self, spec: seqtok.Spec) -> None:
-        from Bio.Data.IUPACData import protein_letters_3to1_extended
-
-        self._letters: dict[str, str] = protein_letters_3to1_extended | _BESIDE_IUPAC
         # For a model that also reads DNA, a marker says that Cys-Ala-Thr is not.
         self._marker = "".join(spec.markers[:1]) if spec.kind == "mixed" else ""
 
@@ -38,7 +35,7 @@ class ThreeLetter:
             return text
         words = list(_WORD.finditer(text))
         codes = [word for word in words if word[0][0].isalnum()]
-        unknown = [word for word in codes if word[0].title() not in self._letters]
+        unknown = [word for word in codes if word[0].title() not in THREE_LETTER_CODES]
         if unknown and sequences.is_three_letter(text):
             symbol = unknown[0][0][:40]
             raise seqtok.InvalidInputError(
@@ -49,6 +46,6 @@ class ThreeLetter:
             )
         if unknown or not codes or (len(codes) == 1 and not codes[0][0].istitle()):
             return text
-        protein = "".join(self._letters.get(word[0].title(), word[0]) for word in words)
+        protein = "".join(THREE_LETTER_CODES.get(word[0].title(), word[0]) for word in words)
         could_be_dna = sequences.guess_kind(protein) != "protein" and "<" not in protein
         return self._marker + protein if could_be_dna else protein

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seqtok import InvalidInputError, OptionError, Ragged
+from seqtok import OptionError, Ragged
 
 Array = NDArray[Any]
 
@@ -57,27 +57,6 @@ def in_type_of(values: Any, other: Any) -> Any:
     if is_tensor(values):
         return values.to(other.dtype) if other.is_floating_point() else values
     return values.astype(other.dtype, copy=False) if other.dtype.kind == "f" else values
-
-
-def as_parts(outputs: Any, shape: tuple[int, ...], what: str) -> list[Any]:
-    """A model's output for a batch of this shape: one array, or a list from smaller batches."""
-    parts = [outputs] if hasattr(outputs, "shape") else list(outputs)
-    shapes = [tuple(getattr(part, "shape", ())) for part in parts]
-    if any(found[1:2] != shape[1:2] for found in shapes) or sum(s[0] for s in shapes) != shape[0]:
-        raise InvalidInputError(
-            f"{what} must start with the batch's shape {shape}, not {shapes[:3]}."
-        )
-    return parts
-
-
-def slices(batch: Any, size: int) -> list[Any]:
-    """A batch as smaller ones of the same width."""
-    if size < 1:
-        raise OptionError(f"A batch must have at least one row, not {size}.")
-    starts = range(0, len(batch["input_ids"]), size)
-    return [
-        type(batch)({key: value[at : at + size] for key, value in batch.items()}) for at in starts
-    ]
 
 
 def consecutive(count: int, size: int) -> list[Array]:

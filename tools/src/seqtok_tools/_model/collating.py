@@ -37,7 +37,8 @@ class Collator:
             raise OptionError("A packed batch has no padding, so it has no multiple to pad to.")
         if position_start is not None and not packed:
             raise OptionError("position_start needs packed=True.")
-        self._stream, self._max_length, self._packed = stream, max_length, packed
+        self._stream, self._packed = stream, packed
+        self._max_length = max_length and max_length - max_length % spec.pad_multiple
         self._position_start = spec.position_start if position_start is None else position_start
         self._padding: dict[str, Any] = {
             "padding": True,

@@ -99,6 +99,13 @@ class Covering:
         starts = self._firsts + self._repeats_marker()
         return self.positions.residues_of(self.layout.sequence, starts, self.layout.ends)
 
+    def groups(self, max_tokens: int | None) -> Iterator[Array]:
+        """The windows of each batch. Those of an alignment go together, whatever their size."""
+        if not self._batcher.spec.aligned:
+            return self._batcher.groups(self.bodies.lengths, max_tokens)
+        starts = self.layout.starts
+        return ((starts == start).nonzero()[0] for start in np.unique(starts))
+
     def batch(self, windows: Array, **options: Any) -> seqtok.Batch:
         labels = None if self.labels is None else rows_of(self.labels, windows).ids
         return self._batcher(rows_of(self.bodies, windows), labels, **options)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,7 +33,7 @@ def read_labels(rows: Sequence[Any], classes: Classes | None) -> Ragged:
     if numbers is None:
         return labels
     if not all(isinstance(name, str) for name in numbers):
-        return _looked_up(rows, {IGNORED: IGNORED, **numbers})
+        return _looked_up([*labels], {IGNORED: IGNORED, **numbers})
     return _within(labels, numbers)
 
 
@@ -68,16 +70,16 @@ def _from_letters(rows: Sequence[str], numbers: Mapping[Any, int]) -> Ragged | N
     return None if found.highest() == _NO_CLASS % 256 else found.with_ids(found.ids.view(np.int8))
 
 
-def _as_row(row: Any, index: int, numbers: Mapping[Any, int] | None) -> Sequence[Any]:
+def _as_row(row: Any, index: int, numbers: Mapping[Any, int] | None) -> Any:
     if isinstance(row, str):  # which may be wrapped, as its sequence may
         return [label for label in row if not label.isspace() or label in (numbers or ())]
     if is_tensor(row):
         row = row.detach().cpu()
-        row = row.double() if row.is_floating_point() else row
+        row = (row.double() if row.is_floating_point() else row).numpy()
     if not isinstance(row, Iterable) or getattr(row, "ndim", 1) != 1:
         problem = f"labels are one for each residue, and this sequence has {row!r:.40}."
         raise InvalidInputError(problem, index=index)
-    return row if isinstance(row, (list, tuple)) else np.asarray(row)  # type: ignore[return-value]
+    return row if isinstance(row, np.ndarray) else list(row)
 
 
 def _looked_up(rows: Sequence[Any], numbers: Mapping[Any, int] | None) -> Ragged:
@@ -97,36 +99,41 @@ def _looked_up(rows: Sequence[Any], numbers: Mapping[Any, int] | None) -> Ragged
 def _from_numbers(rows: Sequence[Any]) -> Ragged:
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     values = _joined(rows if lengths.all() else [*filter(len, rows)])
-    if values.ndim != 1 or values.dtype.kind not in "biuf":
-        raise _not_a_number(rows)
+    if values is None or values.ndim != 1 or values.dtype.kind not in "biuf":
+        values = _joined([_with_nan(row, index) for index, row in enumerate(rows)])
+    assert values is not None
+    if values.dtype.kind == "f" and (is_missing := np.isnan(values)).any():
+        values = np.where(is_missing, IGNORED, values)
+        # NaN makes floats of integers, which would then be averaged.
+        given = (label for row in rows for label in row)
+        has_integers = any(isinstance(label, Integral) and label != IGNORED for label in given)
+        values = values.astype(np.int64) if has_integers and not (values % 1).any() else values
     if values.dtype.kind == "f":
-        values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
-        values[np.isnan(values)] = IGNORED
-    else:
-        is_small = -128 <= values.min(initial=0) <= values.max(initial=0) < 128
-        values = values.astype(np.int8 if is_small else np.int64)
-    return Ragged.from_lengths(values, lengths)
+        return Ragged.from_lengths(values.astype(np.result_type(values, np.float32)), lengths)
+    is_small = -128 <= values.min(initial=0) <= values.max(initial=0) < 128
+    return Ragged.from_lengths(values.astype(np.int8 if is_small else np.int64), lengths)
 
 
-def _joined(rows: Sequence[Any]) -> Array:
-    try:
-        if np.ndarray in {*map(type, rows)}:
+def _joined(rows: Sequence[Any]) -> Array | None:
+    """In the first type that takes them all. `struct` reads lists far faster than NumPy does."""
+    if np.ndarray in {*map(type, rows)}:
+        with suppress(ValueError):
             return np.concatenate(rows)
-        try:  # small whole numbers, which bytes take many times faster than NumPy does
-            return np.frombuffer(b"".join(map(bytearray, rows)), np.uint8)
-        except (TypeError, ValueError):
-            return np.array([*chain.from_iterable(rows)])
-    except ValueError:
-        return np.array([None])
+    for code in "bqd":
+        with suppress(struct.error, TypeError):
+            packed = b"".join([struct.pack(f"{len(row)}{code}", *row) for row in rows])
+            return np.frombuffer(packed, code)
+    return None
 
 
-def _not_a_number(rows: Sequence[Any]) -> InvalidInputError:
-    for index, row in enumerate(rows):
-        for position, label in enumerate(row, 1):
-            if np.ndim(label) or np.asarray(label).dtype.kind not in "biuf":
-                problem = f"the label {label!r:.40} is not a number. For none, write {IGNORED}."
-                return InvalidInputError(problem, index=index, position=position)
-    return InvalidInputError("Labels held as objects must be converted to numbers.")
+def _with_nan(row: Any, index: int) -> list[Any]:
+    """A row with NaN for each missing label. Anything else must be a number."""
+    labels = [np.nan if label is None or str(label) == "<NA>" else label for label in row]
+    for position, label in enumerate(labels, 1):
+        if not isinstance(label, (Real, np.bool_)):
+            problem = f"the label {label!r:.40} is not a number. For none, write {IGNORED}."
+            raise InvalidInputError(problem, index=index, position=position)
+    return labels
 
 
 def _within(labels: Ragged, numbers: Mapping[Any, int]) -> Ragged:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,13 +11,14 @@ import numpy as np
 import seqtok
 from seqtok import InvalidInputError, Ragged
 
-from .._positions import ResidueMap
+from .._positions import ResidueMap, prepared_texts
 from .._tokenizers import as_tokenizer
 from .arrays import Array
 from .label_reduction import token_labels
 from .label_values import Classes, read_labels
 
 Reduce = Literal["majority", "mean", "first"]
+_RESIDUE = re.compile(rf"{seqtok.BRACKETED}|[A-Za-z*]")
 
 
 class Labelling(NamedTuple):
@@ -43,14 +45,18 @@ def _of_kept_residues(
     tok: seqtok.Tokenizer, positions: ResidueMap, labels: Ragged, texts: Any
 ) -> Ragged:
     """Drops the labels of residues that were trimmed, and refuses any other misfit."""
-    skips, texts = np.zeros(len(labels), np.int64), None if texts is None else as_rows(texts)
+    skips = np.zeros(len(labels), np.int64)
+    texts = None if texts is None else prepared_texts(tok, texts, len(labels))
+    is_trimmed = bool(tok.spec.options.get("trim"))
     for index in (labels.lengths != positions.counts).nonzero()[0].tolist():
         before, after = _trimmed(tok, texts and texts[index])
         wanted = before + positions.counts[index] + after
         if labels.lengths[index] != wanted:
             raise InvalidInputError(
                 f"there are {labels.lengths[index]} labels for {wanted} residues. Give one for "
-                "each residue, and none for a marker, a chain break or a closing '*'.",
+                "each residue, and none for a marker, a chain break or a closing '*'."
+                + " Give none for trimmed bases either, or pass whole texts."
+                * (texts is None and is_trimmed),
                 index=index,
             )
         skips[index] = before
@@ -59,7 +65,7 @@ def _of_kept_residues(
 
 def _trimmed(tok: seqtok.Tokenizer, text: Any) -> tuple[int, int]:
     """How many letters of a text come before its first token, and after its last."""
-    if not isinstance(text, str) or tok.spec.k == 1:
+    if text is None or tok.spec.k == 1:
         return 0, 0
     starts, ends = tok.spans(text)
     outside = (text[: starts[0]], text[ends[-1] :]) if len(starts) else (text, "")
@@ -81,7 +87,7 @@ def labels_by_sequence(labels: Any, count: int) -> Sequence[Any]:
     """A row of labels for each of ``count`` sequences. A lone sequence's need not be in a list."""
     rows = as_rows(labels)
     if count == 1 and not isinstance(labels, str):
-        is_nested = len(rows) == 1 and getattr(rows[0], "ndim", isinstance(rows[0], Iterable))
+        is_nested = len(rows) == 1 and (isinstance(rows[0], str) or np.ndim(rows[0]) > 0)
         return rows if is_nested else [labels if hasattr(labels, "ndim") else rows]
     return rows
 
@@ -98,6 +104,17 @@ def _halves(pairs: Any, what: str) -> list[Any]:
         if not isinstance(pair, (list, tuple)) or len(pair) != 2:
             raise InvalidInputError(f"a pair of sequences takes a pair of {what}.", index=index)
     return list(zip(*pairs, strict=True))
+
+
+def _joined(texts: Sequence[str], firsts: Sequence[Any], seconds: Sequence[Any]) -> list[Any]:
+    """Each pair's labels as one row. ``texts`` are the pairs' first halves."""
+    if not len(texts) == len(firsts) == len(seconds):
+        raise InvalidInputError(f"Give labels for both halves of each of the {len(texts)} pairs.")
+    for index, (text, labels) in enumerate(zip(texts, firsts, strict=True)):
+        if len(labels) != (residues := len(_RESIDUE.findall(text))):
+            problem = f"the first half has {len(labels)} labels for {residues} residues."
+            raise InvalidInputError(problem, index=index)
+    return [[*first, *second] for first, second in zip(firsts, seconds, strict=True)]
 
 
 def align_labels(
@@ -134,8 +151,7 @@ def align_labels(
     def labels_from(ids: Ragged, side: int) -> Array:
         rows = labels_by_sequence(sides[side], len(ids))
         if is_joined:  # the tokenizer has made one text of each pair
-            seconds = labels_by_sequence(sides[1], len(ids))
-            rows = [[*first, *second] for first, second in zip(rows, seconds, strict=True)]
+            rows = _joined(as_rows(texts[0]), rows, labels_by_sequence(sides[1], len(ids)))
         own = None if is_joined or options.get("is_split_into_words") else texts[side]
         return labelling.of_tokens(tok, ResidueMap.of_texts(tok, own, ids), rows, own)
 

@@ -12,7 +12,7 @@ from seqtok import Ragged
 
 from .._positions import ResidueMap
 from .._tokenizers import as_tokenizer
-from .arrays import Array, as_parts, at_least_single, in_type_of, is_tensor, joined, like, zeros
+from .arrays import Array, at_least_single, in_type_of, is_tensor, joined, like, zeros
 from .padding import attended, refuse_doubtful_ends
 
 
@@ -20,7 +20,10 @@ def _widths(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, attention_mask: 
     ids = np.asarray(input_ids.cpu() if is_tensor(input_ids) else input_ids)
     if ids.ndim != 2 or not hasattr(hidden, "shape"):
         raise seqtok.InvalidInputError("input_ids and hidden must be arrays with a row a sequence.")
-    as_parts(hidden, ids.shape, "hidden")
+    if tuple(hidden.shape[:2]) != ids.shape:
+        raise seqtok.InvalidInputError(
+            f"hidden must start with the batch's shape {ids.shape}, not {tuple(hidden.shape)}."
+        )
     is_residue = tok.residue_mask(ids)
     widths: Array = is_residue.view(np.uint8) if tok.spec.k == 1 else tok.spec.widths_of(ids)
     if attention_mask is None:
@@ -113,7 +116,7 @@ def pool(rows: Any, slices: Iterable[slice]) -> Any:
     if not getattr(rows, "ndim", 0):
         raise seqtok.InvalidInputError("rows must be the array of one sequence, such as rows[0].")
     means = []
-    for index, part in enumerate(slices):
+    for index, part in enumerate([slices] if isinstance(slices, slice) else slices):
         if not isinstance(part, slice) or max(abs(part.start or 0), abs(part.stop or 0)) > len(
             rows
         ):

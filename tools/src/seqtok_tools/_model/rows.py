@@ -118,7 +118,8 @@ def _refuse_foreign(spec: Spec, rows: Ragged, starts: Array, ends: Array) -> Non
     ``<unk>`` and ``<mask>`` may stand there, but not in place of this tokenizer's template.
     """
     is_special = np.zeros(len(spec.tokens), bool)
-    is_special[[spec.vocab[token] for token in spec.special_tokens]] = True
+    specials = (token for token in spec.special_tokens if not spec.spell(token).isspace())
+    is_special[[spec.vocab[token] for token in specials]] = True  # a line end can be anywhere
     is_never_residue = is_special & (spec.widths == 0)
     filled = (starts < ends).nonzero()[0]
     foreign = np.zeros(len(filled), bool)

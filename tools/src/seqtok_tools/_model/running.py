@@ -39,6 +39,14 @@ class Batcher:
         labels_from = None if labels is None else lambda *_: labels
         return self.tok.collate(rows, labels_from=labels_from, **self._options | options)
 
+    def in_own_type(self, values: Array) -> Any:
+        """An array as the kind that the batches are."""
+        if self._options["return_tensors"] == "np":
+            return values
+        import torch
+
+        return torch.from_numpy(values)
+
     def widths(self, lengths: Array) -> Array:
         """How wide a batch is whose longest row has each of these lengths, before its template."""
         full = lengths + self.spec.single.size
@@ -69,8 +77,13 @@ class Batcher:
             )
         return zip((np.arange(*bounds) for bounds in pairwise(edges)), parts, strict=True)
 
-    def groups(self, lengths: Array, max_tokens: int | None) -> Iterator[Array]:
-        """The rows of each batch, longest first, so that a lack of memory shows at once."""
+    def groups(
+        self, lengths: Array, max_tokens: int | None, causal: bool = False
+    ) -> Iterator[Array]:
+        """The rows of each batch, longest first, so that a lack of memory shows at once.
+
+        A ``causal`` model's batches are to be padded on the right, where it cannot see it.
+        """
         widths = self.widths(lengths)
         widest = int(widths.max(initial=0))
         if max_tokens is None:
@@ -81,7 +94,8 @@ class Batcher:
                 "Raise it, or lower size."
             )
         order = np.argsort(-widths, kind="stable")
-        cuts = cuts_among(widths[order], max_tokens, PADDING_SHARE * self._hides_padding())
+        may_pad = self._hides_padding() or (causal and self.spec.padding_id is not None)
+        cuts = cuts_among(widths[order], max_tokens, PADDING_SHARE if may_pad else 0)
         return (order[start:end] for start, end in pairwise(cuts))
 
     def _hides_padding(self) -> bool:

@@ -53,34 +53,42 @@ class _Stored:
                 f"{spec.name}. Use corpus.tokenizer, or encode it again."
             )
 
+    def _blocks(self) -> Iterator[Ragged]:
+        corpus = self._corpus
+        if hasattr(corpus, "blocks"):
+            return (rows for _, rows in corpus.blocks())
+        pieces = (corpus[index]["input_ids"] for index in range(len(corpus)))
+        return (Ragged(ids, [0, len(ids)]) for ids in pieces)
+
     def _map(self, blocks: list[Ragged]) -> ResidueMap:
         rows = Ragged.concatenate(blocks or [Ragged(np.empty(0, self._spec.dtype), [0])])
         return ResidueMap(self._spec, without_template(self._stored, rows))
 
     @cached_property
     def whole(self) -> ResidueMap:
-        return self._map([rows for _, rows in self._corpus.blocks()])
+        return self._map([*self._blocks()])
 
     @cached_property
     def tokens(self) -> int:
         template = self._stored.single.size
-        return sum(len(rows.ids) - template * len(rows) for _, rows in self._corpus.blocks())
+        return sum(len(rows.ids) - template * len(rows) for rows in self._blocks())
 
     def sections(self) -> Iterator[ResidueMap]:
-        blocks: list[Ragged] = []
-        for _, rows in self._corpus.blocks():
+        blocks, size = list[Ragged](), 0
+        for rows in self._blocks():
             blocks += [rows] if len(rows) else []
-            if sum(len(block.ids) for block in blocks) >= _SECTION_TOKENS:
+            size += len(rows.ids)
+            if size >= _SECTION_TOKENS:
                 yield self._map(blocks)
-                blocks = []
+                blocks, size = [], 0
         if blocks:
             yield self._map(blocks)
 
 
 def source_of(tok: seqtok.Tokenizer, seqs: Any) -> Source:
-    if hasattr(seqs, "blocks") and hasattr(seqs, "tokenizer"):
+    if hasattr(seqs, "tokenizer"):
         return _Stored(tok.spec, seqs)
-    if isinstance(seqs, Iterator) or hasattr(seqs, "tokenizer"):
+    if isinstance(seqs, Iterator):
         seqs = list(seqs)
     is_batch = isinstance(seqs, (list, Ragged))
     if is_batch and (rows := ids_of(tok.spec, seqs)) is not None:

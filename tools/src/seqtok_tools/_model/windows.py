@@ -12,6 +12,7 @@ import numpy as np
 import seqtok
 from seqtok import InvalidInputError
 
+from .._positions import refuse_trimmed_starts
 from .._tokenizers import as_tokenizer
 from .arrays import Array, consecutive, joined
 from .covering import Covering, Shape
@@ -19,6 +20,8 @@ from .label_values import Classes
 from .labels import Labelling, Reduce, labels_by_sequence
 from .running import Batcher, Model, outputs_of, progress_bar
 from .sources import Source, source_of
+
+_ONE_COLUMN = {"padding": "max_length", "max_length": 1}  # as few models take a batch of none
 
 
 class Windows:
@@ -49,6 +52,7 @@ class Windows:
     @cached_property
     def residues(self) -> list[slice]:
         """The residues of its sequence that each window holds."""
+        refuse_trimmed_starts(self._batcher.spec)
         starts, ends = self._whole.residues()
         return list(map(slice, starts.tolist(), ends.tolist()))
 
@@ -71,6 +75,7 @@ class Windows:
 
         ``hidden`` is the model's output for `batch`, or a list of its outputs for `batches`.
         """
+        refuse_trimmed_starts(self._batcher.spec)
         whole = self._whole
         parts = self._batcher.parts(hidden, whole.bodies.lengths, "hidden")
         return whole.stitched(found for part in parts for found in whole.owned_outputs(*part))
@@ -90,6 +95,8 @@ class Windows:
         pool: Give one array, with the mean of each sequence's rows, and keep no others.
         progress: Show a bar on a terminal.
         """
+        if not pool:
+            refuse_trimmed_starts(self._batcher.spec)
         results: list[Any] = []
         with progress_bar(self._source.tokens, " tokens", progress) as bar:
             for covering in self._sections():
@@ -100,15 +107,17 @@ class Windows:
         return joined(results) if pool else results
 
     def _sections(self) -> Iterator[Covering]:
-        if self._labels is not None:
+        if self._labels is not None or self._batcher.spec.aligned:
             return iter([self._whole] if len(self) else [])
         return (Covering(self._batcher, part, self._shape) for part in self._source.sections())
 
     def _outputs(
         self, covering: Covering, model: Model, max_tokens: int | None, bar: Any
     ) -> Iterator[tuple[int, Any]]:
-        for group in self._batcher.groups(covering.bodies.lengths, max_tokens):
-            yield from covering.owned_outputs(group, outputs_of(model, covering.batch(group)))
+        for group in covering.groups(max_tokens):
+            is_empty = not self._batcher.widths(covering.bodies.lengths[group]).any()
+            batch = covering.batch(group, **_ONE_COLUMN if is_empty else {})
+            yield from covering.owned_outputs(group, outputs_of(model, batch))
             bar.update(int(np.diff(covering.owned[group]).sum()))
 
 

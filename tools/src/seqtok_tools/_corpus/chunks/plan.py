@@ -10,7 +10,7 @@ import numpy as np
 import seqtok
 from seqtok import InvalidInputError, Ragged, Texts
 
-from ..._positions import Array, ResidueMap
+from ..._positions import Array, ResidueMap, trims_starts
 from ..blocks import Block, groups
 from .cutting import Cutter
 
@@ -63,10 +63,11 @@ class Planner:
 
     def _parts(self, blocks: Iterable[Block]) -> Iterator[Plan]:
         record, frame = 0, self._spec.single.frame
+        first_residue = NONE if trims_starts(self._spec) else 0
         for names, rows in blocks:
             starts, lengths = rows.starts + len(frame.head), rows.lengths - frame.size
             for group in groups(lengths, self._span):
-                origin = _Origin(record + group.start)
+                origin = _Origin(record + group.start, residue=first_residue)
                 if (length := lengths.item(group.start)) > self._span:
                     ids = rows.ids[starts.item(group.start) :][:length]
                     yield from self._of_long_row(names[group], ids, origin)

@@ -1,4 +1,4 @@
-"""Reads the logits of residues out of a masked model's output."""
+"""Reads the logits of residues out of a model's output."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 import seqtok
 from seqtok import InvalidInputError
 
-from .arrays import Array, at_least_single, is_tensor, like
+from .._model.arrays import Array, at_least_single, is_tensor, like
 
 
 def check_logits(spec: seqtok.Spec, shape: tuple[int, ...]) -> None:
@@ -48,3 +48,17 @@ def log_sum(logits: Any, rows: Array, columns: Array, ids: Array) -> Any:
     if is_tensor(chosen):
         return chosen.masked_fill(like(ids < 0, logits), -np.inf).logsumexp(1)
     return np.logaddexp.reduce(np.where(ids < 0, -np.inf, chosen), 1)
+
+
+def normalisers(logits: Any) -> Any:
+    """The log of the softmax's denominator, at each place."""
+    values = at_least_single(logits)
+    if is_tensor(values):
+        return values.logsumexp(-1)
+    highest = values.max(-1)
+    return highest + np.log(np.exp(values - highest[..., None]).sum(-1))
+
+
+def as_doubles(values: Any) -> Array:
+    """On the CPU, for sums of thousands of terms whose differences matter."""
+    return np.asarray(values.detach().cpu() if is_tensor(values) else values, np.float64)
