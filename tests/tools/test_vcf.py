@@ -155,7 +155,7 @@ def test_many_scattered_variants(tmp_path, size):
     assert found == [sliced(contigs[c], *rest, 200)[1].encode() for c, *rest in rows]
 
 
-@pytest.mark.parametrize("method", ["masked", "causal"])
+@pytest.mark.parametrize("method", ["masked", "causal", "pseudo"])
 def test_scores(tmp_path, method):
     tok = tokenizer("hyenadna")
     model = tiny_model(tok, causal=method == "causal")
@@ -169,6 +169,12 @@ def test_scores(tmp_path, method):
     if method == "masked":
         at = log_p([*wild[:2], tok.mask_token_id, *wild[3:]])[2]
         expected = at[mutant[2]] - at[wild[2]]
+    elif method == "pseudo":
+        new, old = (
+            sum(log_p([*s[:i], tok.mask_token_id, *s[i + 1 :]])[i, s[i]] for i in range(5))
+            for s in (mutant, wild)
+        )
+        expected = new - old
     else:
         new, old = (sum(log_p(s)[i - 1, s[i]] for i in range(1, len(s))) for s in (mutant, wild))
         expected = new - old
@@ -256,6 +262,7 @@ def test_broken_vcf(tmp_path, data, message):
         (("chr9", 5, "A", "G"), "no contig 'chr9'. Its first"),
         (("chr1", 5, "C", "G"), r"has A there, not C\.( Pass|$)"),
         (("chr1", 5, "G", "A"), "swapped"),
+        (("MT", 2, "G", "GG"), "has C there"),
         (("2", 1, "A", "G"), "not a base"),
         (("MT", 1, "A", "AGGG"), "too short"),
     ],
@@ -396,9 +403,10 @@ def test_a_changed_reference_is_noticed(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_forked_processes_read_at_once(tmp_path):
+def test_forked_processes_read_at_once(tmp_path, monkeypatch):
     bases = dna(1_000_000)
     rows = [snv("a", bases, p) for p in random.Random(0).sample(range(1, len(bases)), 1500)]
+    monkeypatch.setattr("seqtok_tools._variants.vcf.edits.SECTION_BASES", 1)
     scan = scan_of(*write(tmp_path, rows, {"a": bases}))
     expected = [sliced(bases, *rest, 2) for _, *rest in rows]
     fork = multiprocessing.get_context("fork")

@@ -11,7 +11,7 @@ from ..._positions import Array
 from .calls import Calls
 from .faults import Faults
 from .sites import text_of
-from .windows import Windows
+from .windows import Windows, places_in
 
 _ENOUGH_MISMATCHES = 5
 _NEARLY_ALL = 0.9
@@ -59,15 +59,10 @@ def check_bases(calls: Calls, windows: Windows, faults: Faults) -> Array:
 
 def _differ(alleles: Ragged, chosen: Array, bases: Array, places: Array) -> Array:
     """Whether each chosen allele differs from the bases at its place."""
-    starts, sizes = alleles.starts[chosen], alleles.lengths[chosen]
-    firsts = sizes.cumsum() - sizes
-    steps = np.arange(sizes.sum()) - firsts.repeat(sizes)
-    expected, actual = (
-        alleles.ids[starts.repeat(sizes) + steps],
-        bases[places.repeat(sizes) + steps],
-    )
-    differs: Array = np.logical_or.reduceat(expected != actual, firsts)
-    return differs
+    sizes = alleles.lengths[chosen]
+    expected = alleles.ids[places_in(alleles.starts[chosen], sizes)]
+    actual = bases.take(places_in(places, sizes), mode="clip")
+    return Ragged.from_lengths(expected != actual, sizes).sums() > 0
 
 
 def _worst_classes(windows: Windows, chosen: Array, bases: Array, places: Array) -> Array | int:

@@ -53,16 +53,20 @@ class VcfEdits:
 
     def pairs(self, chosen: Array) -> Pairs:
         """The rows of these variants, which may be in any order and may repeat."""
-        if not 0 < len(chosen) < self._section_rows or (np.diff(chosen) != 1).any():
-            return self._built(self._kept[chosen])
-        # Small batches in order are cut from a section, which is far quicker to build in one go.
+        # Batches that come in order are cut from a section, which is quicker to build in one go.
         first, section = self._section
-        if not first <= chosen[0] <= chosen[-1] < first + len(section.wild):
-            first = chosen.item(0)
-            size = self._section_rows // len(chosen) * len(chosen)
-            section = self._built(self._kept[first : first + size])
+        size, end = len(chosen), first + len(section.wild)
+        if not 0 < size < self._section_rows or (np.diff(chosen) != 1).any():
+            return self._built(self._kept[chosen])
+        start = chosen.item(0)
+        if not first <= start <= end - size:
+            if start not in (0, end):
+                return self._built(self._kept[chosen])
+            first, ahead = start, self._section_rows // size * size
+            section = self._built(self._kept[first : first + ahead])
+            section.wild.ids.flags.writeable = section.mutant.ids.flags.writeable = False
             self._section = first, section
-        part = slice(chosen[0] - first, chosen[-1] - first + 1)
+        part = slice(start - first, start - first + size)
         return Pairs(section.wild[part], section.mutant[part])
 
     def _built(self, alleles: Array) -> Pairs:

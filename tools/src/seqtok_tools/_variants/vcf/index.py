@@ -110,8 +110,9 @@ def _built(path: str, is_bgzip: bool) -> Index:
         except pysam.SamtoolsError:
             raise FileError(
                 f"{path}: the reference cannot be indexed. It must be an undamaged FASTA that "
-                "starts with '>', in which a contig's lines are equally long but for the last. "
-                "Wrap it evenly, as `seqkit seq -w 60` does."
+                "starts with '>', in which a contig's lines are equally long but for the last, "
+                "none is blank, and each ends in LF or CRLF. Wrap it evenly, as "
+                "`seqkit seq -w 60` does."
             ) from None
         return Index(fai.read_bytes(), gzi.read_bytes() if is_bgzip else None)
 

@@ -66,11 +66,18 @@ class Windows:
         """The bases of the wild types, and of the mutants."""
         bases, places = self.read(chosen)
         widths, lefts, sizes = (a[chosen] for a in (self.widths, self.mutant_lefts, self.alt_sizes))
-        wild = Ragged.gather(bases, places - self.wild_lefts[chosen], widths)
-        alts = Ragged.gather(self._alts.ids, self._alts.starts[chosen], sizes)
-        # A mutant is three runs of the reference and the ALTs, laid end to end.
-        starts = [places - lefts, len(bases) + alts.starts, places + self.ref_sizes[chosen]]
+        firsts = places - self.wild_lefts[chosen]
+        wild = Ragged.gather(bases, firsts, widths)
+        # A mutant is three runs of the reference, of which the second only makes room for ALT.
+        starts = [places - lefts, firsts, places + self.ref_sizes[chosen]]
         lengths = [lefts, sizes, widths - lefts - sizes]
-        source = np.concatenate([bases, alts.ids])
-        runs = Ragged.gather(source, np.ravel(starts, "F"), np.ravel(lengths, "F"))
-        return wild, wild.with_ids(runs.ids)
+        mutant = Ragged.gather(bases, np.ravel(starts, "F"), np.ravel(lengths, "F")).ids
+        alts = self._alts.ids[places_in(self._alts.starts[chosen], sizes)]
+        mutant[places_in(wild.starts + lefts, sizes)] = alts
+        return wild, wild.with_ids(mutant)
+
+
+def places_in(starts: Array, sizes: Array) -> Array:
+    """Every place in some short runs, one run after another."""
+    places: Array = (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
+    return places
