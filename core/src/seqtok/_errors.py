@@ -27,6 +27,10 @@ class SourceError(SeqtokError, ValueError):
     """A tokenizer's files or object cannot be read or are not recognised."""
 
 
+class MissingExtraError(SeqtokError, ImportError):
+    """An optional package is not installed, or is too old."""
+
+
 class InvalidInputError(SeqtokError, ValueError):
     """Input that has no right ids.
 
