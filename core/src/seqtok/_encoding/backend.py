@@ -19,12 +19,13 @@ from tokenizers import (
 
 from .._spec import Spec
 from .._template import Template
+from ..compat import load_pipeline
 from .alphabet import drops_stop, letter_ids
 
 
 def compile_backend(spec: Spec) -> Tokenizer:
     if spec.pipeline:
-        return dress(Tokenizer.from_str(spec.pipeline), spec)
+        return dress(load_pipeline(spec.pipeline), spec)
     vocab, unk = dict(spec.vocab), spec.specials.get("unk")
     # An alias is rewritten after whole words are matched, so the model must read its token.
     plain = (set(spec.tokens) - _whole_words(spec)) | set(spec.aliases.values())

@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING, Any
 from .._batching.vocabulary import input_names
 from .._errors import OptionError, SourceError
 from .._spec import Spec
+from ..compat._pipelines import pipeline_text, prefix_setting
 from .samples import backend_difference, sample
 
 if TYPE_CHECKING:
+    import tokenizers
+
     from .._encoding.engine import Engine
     from .source import Source
 
@@ -40,10 +43,11 @@ def remove_stale(folder: str | os.PathLike[str], written: Iterable[str]) -> None
             path.unlink()
 
 
-def hf_settings(spec: Spec) -> dict[str, Any]:
-    """The arguments of a ``PreTrainedTokenizerFast`` for ``spec``."""
+def hf_settings(spec: Spec, backend: tokenizers.Tokenizer) -> dict[str, Any]:
+    """The arguments of a ``PreTrainedTokenizerFast`` for ``spec`` and its backend."""
     settings: dict[str, Any] = {f"{role}_token": token for role, token in spec.specials.items()}
     settings |= {"model_max_length": spec.max_length} if spec.max_length else {}
+    settings |= prefix_setting(backend)
     return settings | {
         "padding_side": spec.padding_side,
         "truncation_side": "left" if spec.truncation_side == "left" else "right",
@@ -111,8 +115,9 @@ def check_exportable(engine: Engine) -> None:
 
 def save(engine: Engine, folder: str | os.PathLike[str], auto_class: bool) -> tuple[str, ...]:
     check_exportable(engine)
-    config = {"tokenizer_class": "PreTrainedTokenizerFast", **hf_settings(engine.spec)}
-    files = {"tokenizer.json": engine.encoder.backend().to_str(pretty=True)}
+    backend = engine.encoder.backend()
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", **hf_settings(engine.spec, backend)}
+    files = {"tokenizer.json": pipeline_text(backend)}
     if auto_class:
         config["auto_map"] = {"AutoTokenizer": [None, f"{_MODULE}.SeqtokTokenizer"]}
         files[f"{_MODULE}.py"] = "from seqtok.hf import SeqtokTokenizer  # noqa: F401\n"

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,17 +22,11 @@ from .._formats.source import Source
 from .._plugins.lookup import convert
 from .._spec import Spec
 from .._tokenizer import Tokenizer, with_mixins
+from ..compat import pipeline_text
+from ..compat._transformers import Encode, FastTokenizer, by_name, make_portable
 from ._encodings import LazyEncoding
 
 _OUR_OPTIONS = {"seed", "device", "truncation_side"}
-
-
-def _by_name(method: Callable[..., Any], before: int, values: Sequence[Any]) -> dict[str, Any]:
-    """Arguments given by position, after the first ``before``, under their names in ``method``."""
-    if not values:
-        return {}
-    named = inspect.signature(method).bind_partial(None, *[None] * before, *values).arguments
-    return dict(list(named.items())[before + 1 :])
 
 
 class _Current:
@@ -45,7 +38,7 @@ class _Current:
         return _Current, ()
 
 
-class SeqtokTokenizer(PreTrainedTokenizerFast):
+class SeqtokTokenizer(FastTokenizer):
     """What `Tokenizer.to_hf` returns. It follows whatever is changed through transformers."""
 
     # No __init__: with one, transformers rebuilds the backend on load and drops its normalizer.
@@ -80,7 +73,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         backend = self._tokenizer
         state = (
             *(self.padding_side, self.truncation_side, self.model_max_length),
-            *(*self._special_tokens_map.values(), *self.model_input_names),
+            *(self._special_state(), *self.model_input_names),
             *(backend.get_vocab_size(), _state(backend.post_processor), self._steps()),
         )
         seen, engine = self._current.found
@@ -104,7 +97,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         *args: Any,
         **options: Any,
     ) -> Any:
-        options |= _by_name(PreTrainedTokenizerFast.__call__, 4, args)
+        options |= by_name(PreTrainedTokenizerFast.__call__, 4, args)
         options |= options.pop("tokenizer_kwargs", None) or {}
         if engine := self._engine_for(options):
             return LazyEncoding.of(
@@ -117,7 +110,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         return self._with_outputs(super().__call__(*texts, **options), options)
 
     def encode(self, text: Any, text_pair: Any = None, *args: Any, **options: Any) -> Any:
-        options |= _by_name(PreTrainedTokenizerFast.encode, 2, args)
+        options |= by_name(PreTrainedTokenizerFast.encode, 2, args)
         if engine := self._engine_for(options):
             return Tokenizer.encode(engine, text, text_pair, **options)
         return super().encode(text, text_pair, **options)
@@ -141,13 +134,15 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
             raise OptionError(f"{ours.pop()}= needs seqtok's engine, not the tokenizers backend.")
         return engine
 
-    def _encode_plus(self, text: Any, text_pair: Any = None, **options: Any) -> BatchEncoding:  # type: ignore[override]
+    def _on_backend(
+        self, encode: Encode, texts: Sequence[Any], options: dict[str, Any]
+    ) -> BatchEncoding:
         """The backend's path. The plugins' preprocessors and the model's mask form still apply."""
         spec, offsets = self._origin.spec, bool(options.get("return_offsets_mapping"))
         cut_already = options.get("is_split_into_words") and spec.is_sequence
         if self._origin._parts.preprocessors and spec.kind != "names" and not cut_already:
-            text, text_pair = self._prepared(text, offsets), self._prepared(text_pair, offsets)
-        batch = super()._encode_plus(text, text_pair, **options)
+            texts = [self._prepared(side, offsets) for side in texts]
+        batch = encode(*texts, **options)
         if "attention_mask" in batch:
             batch["attention_mask"] = form_of(spec).convert(batch["attention_mask"])
         return batch
@@ -174,7 +169,7 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         return batch
 
     def pad(self, encoded_inputs: Any, *args: Any, **options: Any) -> BatchEncoding:
-        options |= _by_name(PreTrainedTokenizerFast.pad, 1, args)
+        options |= by_name(PreTrainedTokenizerFast.pad, 1, args)
         engine = self._engine() or (convert(self) if self._origin._parts.outputs else None)
         if engine:
             return BatchEncoding(engine.pad(encoded_inputs, **options))
@@ -239,12 +234,15 @@ class SeqtokTokenizer(PreTrainedTokenizerFast):
         config["truncation_side"] = "left" if self.truncation_side == "left" else "right"
         if engine := self._engine():
             config["seqtok"] = record(engine.spec)
+            config.pop("added_tokens_decoder", None)  # it would override the file written below
         elif not self._origin.encoder.is_backend:
             del config["seqtok"]  # it describes a pipeline that has been replaced
+        make_portable(config)
         path.write_text(json.dumps(config, indent=2) + "\n", "utf-8")
         saved = super()._save_pretrained(save_directory, file_names, *args, **kwargs)
-        if engine:  # transformers would have added tokens match after case folding
-            engine.backend_tokenizer.save(saved[-1])
+        # In transformers' own backend, added tokens match after case folding.
+        backend = engine.backend_tokenizer if engine else self._tokenizer
+        Path(saved[-1]).write_text(pipeline_text(backend), "utf-8")
         if path.name == "tokenizer_config.json":  # and not one of several, told apart by a prefix
             remove_stale(save_directory, saved)
         return saved
@@ -278,7 +276,7 @@ def wrap(tok: Tokenizer) -> SeqtokTokenizer:
     """`Tokenizer.to_hf`."""
     backend = tok.backend_tokenizer
     self: SeqtokTokenizer = with_mixins(SeqtokTokenizer, tok._parts.mixins)(
-        tokenizer_object=backend, **hf_settings(tok.spec)
+        tokenizer_object=backend, **hf_settings(tok.spec, backend)
     )
     self._origin, self._current, self._own_steps = tok, _Current(), self._steps()
     self.truncation_side = tok.truncation_side

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import pickle
+from contextlib import suppress
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from .._encoding.encoder import FunctionEncoder
+from .._errors import MissingExtraError
 from .._formats.samples import backend_difference
 from .._plugins.lookup import convert
 from .._tokenizer import Tokenizer
@@ -74,7 +76,8 @@ def padding(tok: Tokenizer, inputs: list[Any]) -> None:
         rows = tok(inputs, **options)["input_ids"]
         pads = [[tok.pad_token_id] * (max(map(len, rows)) - len(row)) for row in rows]
         for side, halves in (("left", (pads, rows)), ("right", (rows, pads))):
-            padded = tok(inputs, padding=True, padding_side=side, return_tensors="np", **options)
+            options["padding_side"] = side
+            padded = tok(inputs, padding=True, return_tensors="np", **options)
             wanted = [a + b for a, b in zip(*halves, strict=True)]
             same_rows(padded["input_ids"].tolist(), wanted, inputs)
 
@@ -142,7 +145,7 @@ def saving(tok: Tokenizer, inputs: list[Any]) -> None:
 def bridge(tok: Tokenizer, inputs: list[Any]) -> None:
     """to_hf() behaves alike. A mixin must work on both classes, and may rely only on self.spec and
     the methods that transformers has."""
-    if find_spec("transformers"):
+    with suppress(MissingExtraError):
         _agrees(tok.to_hf(), tok, inputs)
 
 

@@ -15,7 +15,10 @@ class PipelineEncoder(seqtok.Encoder):
 
     def __init__(self, spec: seqtok.Spec) -> None:
         super().__init__(spec)
+        from seqtok.compat import encode_batch_fast
+
         self._backend = self.backend()
+        self._encode_fast = encode_batch_fast(self._backend)
 
     def _run(self, encode: Callable[..., Any], batch: Sequence[Any]) -> Any:
         words = not isinstance(batch[0], str)
@@ -33,11 +36,11 @@ class PipelineEncoder(seqtok.Encoder):
             raise
 
     def __call__(self, batch: Sequence[Any]) -> seqtok.Ragged:
-        rows = [row.ids for row in self._run(self._backend.encode_batch_fast, batch)]
+        rows = [row.ids for row in self._run(self._encode_fast, batch)]
         return seqtok.Ragged.from_rows(rows, self.spec.dtype)
 
     def one(self, text: str) -> list[int]:
-        return self._run(self._backend.encode_batch_fast, [text])[0].ids  # type: ignore[no-any-return]
+        return self._run(self._encode_fast, [text])[0].ids  # type: ignore[no-any-return]
 
     def with_spans(self, batch: Sequence[Any]) -> tuple[seqtok.Ragged, Any, Any]:
         import numpy as np

@@ -27,7 +27,7 @@ _CONFIGURED = {
 
 
 def spec_from(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
-    from tokenizers import Tokenizer
+    from seqtok.compat import load_pipeline
 
     from ._recipes import from_vocabulary
 
@@ -41,7 +41,7 @@ def spec_from(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec 
     changed = {key: value for key, value in chosen.items() if value != _KEEP}
     pipeline = _as_configured(source) | {key: changed[key] for key in _STEPS if key in changed}
     try:
-        text = Tokenizer.from_str(json.dumps(pipeline)).to_str()
+        text = load_pipeline(json.dumps(pipeline)).to_str()
     except Exception as error:  # tokenizers raises nothing narrower
         raise seqtok.OptionError(f"The pipeline cannot take these steps: {error}") from error
     templates = {field: changed[key] for key, field in _TEMPLATES.items() if key in changed}

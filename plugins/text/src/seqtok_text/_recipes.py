@@ -52,7 +52,7 @@ def _for_sequences(recipe: str, settings: dict[str, Any]) -> tuple[Tokenizer, An
     trainer: Any
     if recipe == "bert":
         backend = Tokenizer(models.WordPiece(unk_token="[UNK]"))
-        backend.pre_tokenizer = pre_tokenizers.FixedLength(_LONGEST_WORD)
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex(f".{{1,{_LONGEST_WORD}}}"), "isolated")
         trainer = trainers.WordPieceTrainer(**settings)
     elif recipe == "bpe":
         backend = Tokenizer(models.BPE(unk_token="[UNK]"))

@@ -94,10 +94,10 @@ class OverlappingEncoder(KmerEncoder):
         return "".join(pieces) + "N" * (len(ids) - 1 - known[-1])
 
     def backend(self) -> Any:
-        from tokenizers import decoders, pre_tokenizers
+        from tokenizers import decoders, normalizers, pre_tokenizers
 
         backend = super().backend()
-        backend.normalizer = None
+        backend.normalizer = normalizers.Sequence([])
         backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
         backend.decoder = decoders.WordPiece(cleanup=False)
         return backend

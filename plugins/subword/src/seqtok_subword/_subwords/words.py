@@ -13,6 +13,7 @@ from tokenizers import Encoding, Tokenizer
 
 import seqtok
 from seqtok import Ragged
+from seqtok.compat import encode_batch_fast, load_pipeline
 
 from .recognising import normalizers, replacements
 
@@ -43,7 +44,7 @@ class Words:
     def _library(self) -> Tokenizer:
         unneeded = ["truncation", "padding", "post_processor"]
         unneeded += ["normalizer", "pre_tokenizer"] * self._is_plain
-        return Tokenizer.from_str(json.dumps(self._settings | dict.fromkeys(unneeded)))
+        return load_pipeline(json.dumps(self._settings | dict.fromkeys(unneeded)))
 
     @cached_property
     def _bpe(self) -> Bpe | None:
@@ -65,7 +66,7 @@ class Words:
             return rows
         text, edges = words.ids.tobytes().decode(), words.offsets.tolist()
         texts = [self._in_lines(text[start:end]) for start, end in pairwise(edges)]
-        lists = [found.ids for found in self._library.encode_batch_fast(texts, False, False)]
+        lists = [found.ids for found in encode_batch_fast(self._library)(texts, False, False)]
         if self._fuses:
             lists = list(map(self._unfused, texts, lists))
         ids = np.fromiter(chain.from_iterable(lists), self._spec.dtype)
