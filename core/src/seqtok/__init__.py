@@ -11,12 +11,14 @@ from ._encoding.table import Table
 from ._errors import (
     InvalidInputError,
     LengthWarning,
+    MissingExtraError,
     OptionError,
     PluginError,
     SeqtokError,
     SourceError,
     UnknownTokenizerError,
 )
+from ._extras import require
 from ._formats.opening import Content, files_opened, is_utf8, open_file
 from ._kinds import NUCLEOTIDE_CODES
 from ._plugins.hooks import NeedsSource, hookimpl, hookspec
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     from ._formats.saving import tokenizer_files
     from ._formats.source import Source
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BRACKETED",
     "IGNORED",
@@ -43,6 +45,7 @@ __all__ = [
     "Encoder",
     "InvalidInputError",
     "LengthWarning",
+    "MissingExtraError",
     "NeedsSource",
     "OptionError",
     "Outputs",
@@ -71,6 +74,7 @@ __all__ = [
     "open_file",
     "providers",
     "register",
+    "require",
     "sequences",
     "testing",
     "tokenizer_files",

@@ -12,6 +12,7 @@ import numpy as np
 from .._arrays.ragged import Ragged
 from .._arrays.runs import Array
 from .._errors import InvalidInputError
+from .._extras import require
 from .._spec import Spec
 from .._threads import usable_threads
 from .batch import IGNORED, Batch
@@ -156,17 +157,21 @@ class Output:
         form = form_of(self._spec)
         if options.device is None:
             return self._wrap(form.matrix(lengths, width, options.pad_left))
-        import torch
-
+        torch = _torch()
         edges, before, after = form.edges(lengths, width, options.pad_left)
         is_before = torch.arange(width, device=options.device) < self.widen(edges)[:, None]
         return torch.where(is_before, before, after).to(getattr(torch, form.dtype))
 
 
-def as_tensor(array: Array) -> Any:
+def _torch() -> Any:
+    require("torch", 'return_tensors="pt"')
     import torch
 
-    return torch.from_numpy(array)
+    return torch
+
+
+def as_tensor(array: Array) -> Any:
+    return _torch().from_numpy(array)
 
 
 def in_type(values: Any, tensors: str | None, name: str) -> Any:
@@ -179,8 +184,6 @@ def in_type(values: Any, tensors: str | None, name: str) -> Any:
     try:
         if tensors == "np":
             return np.array(lists)
-        import torch
-
-        return torch.tensor(lists)
+        return _torch().tensor(lists)
     except (ValueError, TypeError, RuntimeError) as error:
         raise InvalidInputError(f"The field {name!r} makes no tensor: {error}") from None

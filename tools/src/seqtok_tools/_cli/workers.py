@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 import click
 
-from seqtok import SeqtokError
+from seqtok import SeqtokError, require
 
 _RESUME = "Run the same command again to resume."
 
@@ -23,10 +23,9 @@ def executor_for(workers: int, dask: str | None) -> Iterator[Executor | None]:
     if dask and workers > 1:
         raise click.UsageError("Pass --workers or --dask, not both.")
     if dask:
-        try:
-            from distributed import Client, KilledWorker
-        except ImportError:
-            raise SeqtokError("--dask needs the package 'distributed'. Install it.") from None
+        require("distributed", "--dask", extra="seqtok-tools[dask]")
+        from distributed import Client, KilledWorker
+
         with Client(dask) as client:
             try:
                 yield client.get_executor(pure=False)

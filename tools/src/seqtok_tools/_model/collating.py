@@ -31,6 +31,7 @@ class Collator:
         packed: bool,
         position_start: int | None,
     ) -> None:
+        seqtok.require("torch", type(self).__name__)
         self._tok = as_tokenizer(tok)
         spec = self._tok.spec
         if packed and (pad_to_multiple_of or spec.pad_multiple > 1):

@@ -27,6 +27,8 @@ class Batcher:
     def __init__(self, tok: seqtok.Tokenizer, return_tensors: str, device: Any) -> None:
         if return_tensors not in ("pt", "np"):
             raise seqtok.OptionError("return_tensors must be 'pt' or 'np'.")
+        if return_tensors == "pt":
+            seqtok.require("torch", 'The default of return_tensors, "pt" (the other is "np"),')
         self.tok, self.spec = tok, tok.spec
         self._options = {
             "padding": tok.spec.padding_id is not None,

@@ -8,18 +8,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from seqtok import SeqtokError
+from seqtok import require
 
 
 @contextmanager
 def quiet_pysam() -> Iterator[Any]:
     """The module, which meanwhile prints nothing."""
-    try:
-        import pysam
-    except ImportError:
-        raise SeqtokError(
-            "vcf_variants needs the package 'pysam'. Install the extra seqtok-tools[vcf]."
-        ) from None
+    require("pysam", "vcf_variants", extra="seqtok-tools[vcf]")
+    import pysam
+
     verbosity = pysam.set_verbosity(0)
     try:
         yield pysam
