@@ -7,10 +7,13 @@ import re
 import subprocess
 import sys
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from unittest import mock
 
+import pytest
 from Bio import bgzf
+from packaging.version import Version
 from xopen import xopen
 
 import seqtok
@@ -27,6 +30,23 @@ SEQUENCE_MODELS = sorted(UPSTREAM)
 EVERY_MODEL = [*SEQUENCE_MODELS, "magicbert", "text"]
 SOURCES = {"magicbert": {"source": CARDS}, "text": {"source": BERT}}
 SEQTOK = str(Path(sys.executable).with_name("seqtok"))
+
+
+def needs(package, oldest, why):
+    """A mark that skips a test where a package is older than this."""
+    is_older = Version(version(package)) < Version(oldest)
+    return pytest.mark.skipif(is_older, reason=f"needs {package} {oldest}: {why}")
+
+
+needs_bridge = needs("transformers", "4.48", "to_hf()")
+needs_packing = needs("transformers", "5", "models and a collator for packed batches")
+BRIDGED = [False, pytest.param(True, marks=needs_bridge)]
+
+
+def forms(tok):
+    """A tokenizer and, where transformers is new enough, its to_hf()."""
+    (is_skipped,) = needs_bridge.args
+    return [tok] if is_skipped else [tok, tok.to_hf()]
 
 
 @cache

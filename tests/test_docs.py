@@ -11,13 +11,18 @@ from pathlib import Path
 import pytest
 
 import seqtok
-from support import ROOT, SEQTOK, recipes
+from support import ROOT, SEQTOK, needs_bridge, recipes
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+def marked(page):
+    uses_bridge = any("to_hf" in block for block in blocks(page, "pycon"))
+    return pytest.param(page, marks=[needs_bridge] * uses_bridge)
 
 
 @pytest.fixture
@@ -51,7 +56,7 @@ def test_each_recipe_is_short_and_conforms(recipe_names):
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, "(?:pycon|console)")],
+    [marked(page) for page in PAGES if blocks(page, "(?:pycon|console)")],
     ids=lambda page: page.name,
 )
 def test_examples_give_what_they_show(page, request):

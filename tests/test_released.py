@@ -7,7 +7,7 @@ import pytest
 
 import seqtok
 import seqtok_tools as st
-from support import DATA, tokenizer
+from support import DATA, forms, needs_bridge, tokenizer
 
 with tarfile.open(DATA / "stored-v1.tar.xz") as archive:
     EXPECTED = json.load(archive.extractfile("stored-v1/expected.json"))
@@ -26,7 +26,7 @@ def test_a_saved_tokenizer(stored, name, tmp_path):
     inputs, ids = EXPECTED[name]["inputs"], EXPECTED[name]["input_ids"]
     tok = seqtok.convert(stored / name)
     tok.save_pretrained(tmp_path)
-    for form in (tok, tok.to_hf(), seqtok.get(tok.name, source=stored / name)):
+    for form in (*forms(tok), seqtok.get(tok.name, source=stored / name)):
         assert form(inputs)["input_ids"] == ids
     assert seqtok.convert(tmp_path).spec == tok.spec
 
@@ -45,6 +45,7 @@ def test_a_stored_tokenizer_gains_its_models_conventions(stored, name):
     assert seqtok.convert(stored / "tokenizers" / name).spec == tokenizer(name).spec
 
 
+@needs_bridge
 def test_a_folder_that_imports_the_bridge(stored):
     from seqtok.hf import SeqtokTokenizer
 

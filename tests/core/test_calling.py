@@ -33,7 +33,16 @@ def reference(esm_upstream):
     backend.post_processor = tokenizers.processors.TemplateProcessing(
         "<cls> $A <eos>", "<cls> $A <eos> $B:1 <eos>:1", [("<cls>", 0), ("<eos>", 2)]
     )
-    return PreTrainedTokenizerFast(tokenizer_object=backend, pad_token="<pad>")
+    names = ["input_ids", "attention_mask"]
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend, pad_token="<pad>", model_input_names=names
+    )
+
+
+def with_side(reference, method, *inputs, padding_side, **options):
+    """The reference's result. Not every version of transformers takes the side in a call."""
+    reference.padding_side = padding_side
+    return dict(getattr(reference, method)(*inputs, **options))
 
 
 @settings(max_examples=300)
@@ -54,8 +63,8 @@ def reference(esm_upstream):
 def test_options_mean_what_they_do_in_transformers(reference, pairs, paired, options, side):
     inputs = [list(half) for half in zip(*pairs, strict=True)][: 1 + paired]
     reference.truncation_side = side
-    assert esm(*inputs, **options, **FIELDS, truncation_side=side, verbose=False) == dict(
-        reference(*inputs, **options, **FIELDS, verbose=False)
+    assert esm(*inputs, **options, **FIELDS, truncation_side=side, verbose=False) == with_side(
+        reference, "__call__", *inputs, **options, **FIELDS, verbose=False
     )
 
 
@@ -72,7 +81,8 @@ def test_tensors_match_transformers(reference, seqs, side, multiple, kind):
         "pad_to_multiple_of": multiple,
         "return_tensors": kind,
     }
-    ours, theirs = esm(seqs, **options, **FIELDS), reference(seqs, **options, **FIELDS)
+    ours = esm(seqs, **options, **FIELDS)
+    theirs = with_side(reference, "__call__", seqs, **options, **FIELDS)
     assert ours.keys() == theirs.keys()
     for key, value in ours.items():
         assert (value.dtype, value.tolist()) == (theirs[key].dtype, theirs[key].tolist())
@@ -208,7 +218,9 @@ def test_pad_matches_transformers(reference):
     rows = [dict(esm(seq, return_special_tokens_mask=True), label=1) for seq in ("MKT", "A")]
     rows[0]["attention_mask"][1] = 0
     for side in ("left", "right"):
-        assert esm.pad(rows, padding_side=side) == dict(reference.pad(rows, padding_side=side))
+        assert esm.pad(rows, padding_side=side) == with_side(
+            reference, "pad", rows, padding_side=side
+        )
     padded = esm.pad(
         [
             {"input_ids": torch.tensor([0, 2]), "labels": [5, 6]},
@@ -286,7 +298,6 @@ def test_forms_that_transformers_takes():
         20,
         2,
     ]
-    assert esm.to_hf().batch_decode([20, 15]) == ["MK"]
     with pytest.raises(seqtok.OptionError, match="colour"):
         esm.batch_decode([[20]], colour=1)
 

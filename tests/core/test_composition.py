@@ -14,7 +14,7 @@ from hypothesis import strategies as hs
 import seqtok
 import seqtok_tools as st
 from seqtok_tools._cli import main
-from support import BERT, ESM2, esm_ids, tokenizer
+from support import BERT, ESM2, esm_ids, forms, tokenizer
 
 esm = tokenizer("esm2")
 
@@ -83,7 +83,7 @@ def test_a_function_around_an_encoder_leaves_it_the_decoding(register):
 def test_all_mixins_are_mixed_in(register):
     register(Hooks(methods=type("Counts", (), {"count": lambda self: len(self.spec.tokens)})))
     tok = seqtok.get("caduceus", plugins=["mine"])
-    for form in (tok, tok.to_hf()):
+    for form in forms(tok):
         assert (form.count(), form.complement_map[7]) == (12, 10)
 
 
@@ -97,8 +97,8 @@ def test_outputs_run_wherever_a_batch_is_made(register, base):
     tok = seqtok.get(base[0], source=base[1], plugins=[register(Hooks(outputs=positions))])
     seqs, options = ["M K", "M"], {"padding": True, "return_tensors": "pt"}
     batches = [
-        *(form(seqs, **options) for form in (tok, tok.to_hf())),
-        *(form.pad([form(seq) for seq in seqs], **options) for form in (tok, tok.to_hf())),
+        *(form(seqs, **options) for form in forms(tok)),
+        *(form.pad([form(seq) for seq in seqs], **options) for form in forms(tok)),
         tok(seqs, **options, device="cpu"),
         tok.collate(tok(seqs, add_special_tokens=False).input_ids, **options),
         st.windows(tok, seqs, 9, 0).batch,
@@ -108,7 +108,8 @@ def test_outputs_run_wherever_a_batch_is_made(register, base):
         batches.append(st.variants(tok, "MK", ["M1A", "K2A"]).masked_batch)
     for batch in batches:
         assert batch["position_ids"].tolist() == [[2, 3, 4, 5]] * 2
-    assert tok("M").position_ids == tok.to_hf()("M")["position_ids"] == [2, 3, 4]
+    for form in forms(tok):
+        assert form("M")["position_ids"] == [2, 3, 4]
     assert tok(seqs, **options, device="meta").position_ids.is_meta
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import seqtok
-from support import BERT, DATA, ESM2, EVERY_MODEL, SOURCES, python, tokenizer, valid_input
+from support import BERT, DATA, ESM2, EVERY_MODEL, SOURCES, forms, python, tokenizer, valid_input
 
 OPTIONS = {
     "glm2": {"kind": "dna", "strand": "-"},
@@ -70,7 +70,8 @@ def test_saved_folders_restore_and_load_without_seqtok(tmp_path):
     for name in EVERY_MODEL:
         options = {"model_max_length": 777, "padding_side": "left", "truncation_side": "random"}
         tok = seqtok.get(name, **SOURCES.get(name, {}), **OPTIONS.get(name, {}), **options)
-        for saver, folder in ((tok, tmp_path / name), (tok.to_hf(), tmp_path / f"{name}-hf")):
+        for number, saver in enumerate(forms(tok)):
+            folder = tmp_path / f"{name}-{number}"
             saver.save_pretrained(folder)
             restored = seqtok.convert(folder)
             assert restored.spec.to_dict() == tok.spec.to_dict()

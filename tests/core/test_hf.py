@@ -12,7 +12,18 @@ import torch
 import transformers as tf
 
 import seqtok
-from support import EVERY_MODEL, esm_ids, proteins, python, tokenizer, valid_input
+from support import (
+    EVERY_MODEL,
+    esm_ids,
+    needs,
+    needs_bridge,
+    proteins,
+    python,
+    tokenizer,
+    valid_input,
+)
+
+pytestmark = needs_bridge
 
 
 @pytest.fixture
@@ -40,6 +51,10 @@ def test_input_rules_hold(hf):
         hf(["MK0"])
 
 
+def test_one_row_decodes_as_a_batch(hf):
+    assert hf.batch_decode([20, 15]) == ["MK"]
+
+
 def test_encodings_describe_the_batch(hf):
     batch = pickle.loads(pickle.dumps(hf(["M <mask>K"], ["T"], padding="max_length", max_length=8)))
     assert batch.sequence_ids(0) == [None, 0, 0, 0, None, 1, None, None]
@@ -64,6 +79,10 @@ def test_changes_through_transformers_are_followed(hf, tmp_path):
     assert hf.decode([0, 20, 33, 34], skip_special_tokens=True) == "Mnew"
     with pytest.raises(seqtok.InvalidInputError):
         hf.encode("new0")
+
+
+@needs("transformers", "5", "add_eos_token")
+def test_a_template_replaced_through_transformers_is_followed(hf):
     hf.add_eos_token = False
     assert hf.encode("MK") == hf.backend_tokenizer.encode("MK").ids == [20, 15]
 
@@ -115,10 +134,7 @@ def test_fill_mask(hf, esm_model, esm_upstream, bridged):
 @pytest.mark.parametrize("bridged", [True, False])
 def test_stock_collators(hf, esm_upstream, bridged):
     rows = [dict(hf(seq)) for seq in proteins(5, longest=50)]
-    for make in (
-        tf.DataCollatorWithPadding,
-        partial(tf.DataCollatorForLanguageModeling, random_replace_prob=0),
-    ):
+    for make in (tf.DataCollatorWithPadding, tf.DataCollatorForLanguageModeling):
         batches = []
         for tok in (hf if bridged else tokenizer("esm2"), esm_upstream):
             torch.manual_seed(0)

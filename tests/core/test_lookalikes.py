@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import seqtok
 from seqtok_tools import MaskingCollator, Record
-from support import EVERY_MODEL, esm_ids, tokenizer
+from support import EVERY_MODEL, esm_ids, forms, tokenizer
 
 esm = tokenizer("esm2")
 FOLDING = ["esm2", "esm1", "esmc", "amplify", "protbert", "prott5", "progen2", "glm2"]
@@ -37,7 +37,7 @@ def every_way(tok, text):
     yield lambda: tok(["MFK", text], padding=True), 1
     yield lambda: tok.encode_flat(pa.array(["MFK", text])), 1
     yield lambda: tok.encode_flat(["MFKL" * 100] * 2000 + [text]), 2000
-    yield lambda: tok.to_hf()(["MFK", text], return_offsets_mapping=True), 1
+    yield lambda: forms(tok)[-1](["MFK", text], return_offsets_mapping=True), 1
 
 
 @pytest.mark.parametrize("name", [*FOLDING, "glm2 for proteins"])
@@ -99,7 +99,7 @@ def test_a_path_is_not_text(name):
 
 @pytest.mark.parametrize("record", [Record("ACE", "MKT"), SeqRecord(Seq("MKT"), id="ACE")])
 def test_a_record_is_its_sequence(record):
-    for tok in (esm, esm.to_hf()):
+    for tok in forms(esm):
         assert tok(record)["input_ids"] == tok.encode(record) == esm_ids("MKT")
         assert tok([record, record])["input_ids"] == [esm_ids("MKT")] * 2
     assert MaskingCollator(esm, 0)([record]).input_ids.tolist() == [esm_ids("MKT")]

@@ -16,18 +16,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqtok
-from support import BERT, EVERY_MODEL, SEQUENCE_MODELS, esm_ids, python, tokenizer, valid_input
+from support import (
+    BERT,
+    EVERY_MODEL,
+    SEQUENCE_MODELS,
+    esm_ids,
+    forms,
+    needs_bridge,
+    python,
+    tokenizer,
+    valid_input,
+)
 
 esm, glm = tokenizer("esm2"), tokenizer("glm2")
 MESSES = [str, str, str.lower, "{}\n".format, "{}*".format, " {}".format, "{}0".format]
 
 
 @cache
-def forms(name):
+def every_form(name):
     tok = tokenizer(name)
     with TemporaryDirectory() as folder:
         tok.save_pretrained(folder)
-        return [tok, tok.to_hf(), pickle.loads(pickle.dumps(tok)), seqtok.convert(folder)]
+        return [*forms(tok), pickle.loads(pickle.dumps(tok)), seqtok.convert(folder)]
 
 
 def outcome(call):
@@ -53,7 +63,7 @@ def test_every_path_gives_the_same_ids_or_the_same_error(name):
         alone = [outcome(lambda t=t: seqtok.Tokenizer.encode(tok, t)) for t in texts]
         errors = [(i, *result[1:]) for i, result in enumerate(alone) if isinstance(result, tuple)]
         batches = [texts, tuple(texts)] + ([] if name == "magicbert" else [pa.array(texts)])
-        for form in forms(name):
+        for form in every_form(name):
             for batch in batches:
                 for call in (
                     lambda f=form, b=batch: f(b)["input_ids"],
@@ -123,6 +133,7 @@ def test_overflow_with_and_without_markers(rows, size, stride, left):
 
 
 @pytest.mark.parametrize("name", sorted(set(SEQUENCE_MODELS) - {"esm-msa", "ablang2"}))
+@needs_bridge
 def test_an_added_token_leaves_the_decoding_of_the_rest_alone(name):
     tok, hf = tokenizer(name), tokenizer(name).to_hf()
     hf.add_tokens(["{new}"])
@@ -154,15 +165,17 @@ class Prose:
 def test_a_text_plugins_hooks_run_under_the_bridge(register):
     bert = tokenizer("text")
     tok = seqtok.get(register(Prose(lambda texts: [t.replace("cat", "dog") for t in texts])))
-    for form in (tok, tok.to_hf()):
+    for form in forms(tok):
         assert form.encode("a cat") == bert.encode("a dog")
         assert form(["cat"], ["a cat"])["input_ids"] == bert(["dog"], ["a dog"]).input_ids
         assert form(["a", "cat"], is_split_into_words=True)["input_ids"] == bert.encode("a dog")
     backwards = Prose(encoder=lambda rows: seqtok.Ragged.from_rows([row[::-1] for row in rows]))
-    assert seqtok.get(register(backwards)).to_hf().encode("a cat") == bert.encode("cat a")
+    for form in forms(seqtok.get(register(backwards))):
+        assert form.encode("a cat") == bert.encode("cat a")
 
 
 @pytest.mark.parametrize("wrap", [np.array, pd.Series, lambda seqs: [bytearray(b"MK"), *seqs[1:]]])
+@needs_bridge
 def test_encodings_are_of_the_text_as_it_was(wrap):
     column = wrap(["MK", "TA"])
     batch = esm.to_hf()(column)
@@ -245,6 +258,7 @@ def test_a_biopython_item_with_no_sequence_is_a_located_error(item):
         esm(["MKT", item])
 
 
+@needs_bridge
 def test_arguments_by_position_and_arrow_scalars():
     hf, rows = esm.to_hf(), [{"input_ids": esm_ids("MK")}]
     for tok in (hf, esm):

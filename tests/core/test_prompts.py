@@ -6,7 +6,7 @@ import random
 import pytest
 
 import seqtok
-from support import SEQUENCE_MODELS, tokenizer, valid_input
+from support import SEQUENCE_MODELS, forms, tokenizer, valid_input
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from support import SEQUENCE_MODELS, tokenizer, valid_input
 )
 def test_a_prompt_is_open(name, options, text, tokens, stop):
     tok = seqtok.get(name, **options)
-    for each in (tok, tok.to_hf(), pickle.loads(pickle.dumps(tok))):
+    for each in (*forms(tok), pickle.loads(pickle.dumps(tok))):
         assert each.convert_ids_to_tokens(each.prompt(text)["input_ids"]) == tokens
         assert each.convert_ids_to_tokens(each.stop_token_id) == stop
 

@@ -6,7 +6,7 @@ import tokenizers
 import torch
 
 import seqtok
-from support import proteins, tokenizer
+from support import forms, proteins, tokenizer
 
 amplify = tokenizer("amplify")
 LARGER = ["<pad>", "<unk>", "<mask>", "<bos>", "<eos>", *"|XBOUZJLAGVSERTIDPKQNFYMHWC"]
@@ -44,7 +44,7 @@ def test_a_missing_special_token_is_named(tmp_path, token):
         seqtok.get("amplify", source=write(tmp_path / "t.json", [t for t in LARGER if t != token]))
 
 
-@pytest.mark.parametrize("tok", [amplify, amplify.to_hf()])
+@pytest.mark.parametrize("tok", forms(amplify))
 def test_upstreams_methods_without_its_faults(tok):
     assert (len(tok), tok.token_to_id("M"), tok.token_to_id("?")) == (27, 22, 1)
     assert [tok.id_to_token(i) for i in (20, 27, -1)] == ["F", "<unk>", "<unk>"]
@@ -114,7 +114,7 @@ def test_pad_reads_a_mask_in_either_form(additive, wrap, on, off):
         assert mask.tolist() == [[yes, yes, wanted], [yes, yes, no]]
 
 
-@pytest.mark.parametrize("tok", [amplify, amplify.to_hf()])
+@pytest.mark.parametrize("tok", forms(amplify))
 def test_what_upstreams_collator_calls(tok):
     assert tok.special_token_ids == {0, 1, 2, 3, 4}
     ids = tok.encode(list("MK" * 400), 512, random_truncate=True)

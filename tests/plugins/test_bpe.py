@@ -39,7 +39,7 @@ def assert_same(library, words):
     assert rows is not None, "the NumPy path did not run"
     assert rows.ids.dtype == np.uint16
     found = [rows.ids[start:end].tolist() for start, end in pairwise(rows.offsets)]
-    assert found == [row.ids for row in library.encode_batch_fast(words, add_special_tokens=False)]
+    assert found == [row.ids for row in library.encode_batch(words, add_special_tokens=False)]
 
 
 def from_merges(alphabet, merges, rng=None):

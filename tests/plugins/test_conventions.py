@@ -7,7 +7,7 @@ from transformers import AutoTokenizer, DataCollatorWithPadding
 
 import seqtok
 import seqtok_tools as st
-from support import tokenizer
+from support import needs_bridge, tokenizer
 
 saprot, evo = tokenizer("saprot"), tokenizer("evo")
 STATES = "pynwrqhgdlvtmfsaeikc#"
@@ -37,6 +37,7 @@ def test_a_saprot_score_sums_an_amino_acids_states(wrap):
 
 
 @pytest.mark.parametrize("name", ["hyenadna", "caduceus"])
+@needs_bridge
 def test_no_attention_mask_unless_it_is_asked_for(name, tmp_path):
     tok, seqs = tokenizer(name), ["ACGT", "A"]
     tok.save_pretrained(tmp_path)

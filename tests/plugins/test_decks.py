@@ -6,7 +6,7 @@ import pytest
 import seqtok
 import seqtok_tools as st
 from seqtok_magicbert import Deck, read_deck
-from support import DATA, run, tokenizer
+from support import BRIDGED, DATA, run, tokenizer
 
 
 @pytest.fixture
@@ -173,7 +173,7 @@ DECKS = [Deck(["Sol Ring"], ["Wastes"], ["Island", "Swamp"], ["Forest"]), Deck(m
 NAMES = [["Sol Ring", "Island", "Swamp"], ["Plains"]]
 
 
-@pytest.mark.parametrize("for_hf", [False, True])
+@pytest.mark.parametrize("for_hf", BRIDGED)
 def test_a_deck_is_its_commander_and_main_deck(for_hf):
     tok = tokenizer("magicbert").to_hf() if for_hf else tokenizer("magicbert")
     wanted = [tok.convert_tokens_to_ids(["[CLS]", *names, "[SEP]"]) for names in NAMES]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqtok
-from support import tokenizer
+from support import forms, tokenizer
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_options():
 
 
 def test_saprot_takes_a_structure():
-    for tok in (tokenizer("saprot"), tokenizer("saprot").to_hf()):
+    for tok in forms(tokenizer("saprot")):
         assert tok.encode("m#T#", structure="ADV#") == [0, 230, 433, 351, 445, 2]
         assert tok(["MT"], structure=["av"])["input_ids"] == [[0, 230, 351, 2]]
         with pytest.raises(seqtok.InvalidInputError, match="2 residues"):

@@ -5,7 +5,7 @@ from Bio import SeqIO
 
 import seqtok
 import seqtok_tools as st
-from support import esm_ids, run, tokenizer
+from support import esm_ids, forms, needs_bridge, run, tokenizer
 
 esm = seqtok.get("esm2", plugins=["three-letter"])
 STOCKHOLM = """# STOCKHOLM 1.0
@@ -40,13 +40,17 @@ ORIGIN
     ],
 )
 def test_three_letter_codes(text, protein):
-    for tok in (esm, esm.to_hf()):
+    for tok in forms(esm):
         assert tok.encode(text) == tok([text, "A"])["input_ids"][0] == esm_ids(protein)
+
+
+@needs_bridge
+def test_three_letter_codes_under_the_bridge():
+    assert esm.to_hf()("Met-Lys").tokens() == ["<cls>", "M", "K", "<eos>"]
 
 
 def test_three_letter_codes_with_other_things():
     assert esm.tokenize("Met-<mask>-Thr") == ["M", "<mask>", "T"]
-    assert esm.to_hf()("Met-Lys").tokens() == ["<cls>", "M", "K", "<eos>"]
     assert seqtok.get("glm2", plugins=["three-letter"]).tokenize("Cys-Ala-Thr") == ["<+>", *"CAT"]
     with pytest.raises(seqtok.InvalidInputError, match=r"index 1\), position 13: 'Aib'"):
         esm(["M", "Met-Lys-Thr-Aib"])

@@ -13,7 +13,7 @@ from hypothesis import strategies as hs
 
 import seqtok
 import seqtok_tools as st
-from support import tokenizer
+from support import forms, tokenizer
 
 NAMES = ["evo2", "nt-v3", "agro-nt", "gpn", "generator"]
 A, T, C, G, N = range(6, 11)  # in NT v3
@@ -33,7 +33,7 @@ def test_golden_cases(name):
     texts, wanted = ([case[key] for case in cases] for key in ("text", "input_ids"))
     assert cases
     tok = tokenizer(name)
-    for form in (tok, tok.to_hf()):
+    for form in forms(tok):
         assert form(texts)["input_ids"] == wanted
         assert [form.encode(text) for text in texts] == wanted
     assert [row.ids for row in tok.backend_tokenizer.encode_batch(texts)] == wanted
@@ -67,7 +67,7 @@ def test_golden_cases(name):
 )
 def test_examples(name, options, text, ids):
     tok = seqtok.get(name, **options)
-    for form in (tok, tok.to_hf()):
+    for form in forms(tok):
         assert form.encode(text) == ids
         assert form([text, "", text])["input_ids"][::2] == [ids, ids]
 
@@ -145,7 +145,7 @@ def test_gpn_complements_and_alignment_padding():
 @pytest.mark.parametrize("tensors", [None, "np", "pt"])
 def test_nt_v3_pads_with_n_to_its_multiple(tensors):
     tok, texts = tokenizer("nt-v3"), ["ACN", "G" * 129]
-    for form in (tok, tok.to_hf()):
+    for form in forms(tok):
         for batch in (
             form(texts, padding=True, return_tensors=tensors),
             form(texts, padding=True, pad_to_multiple_of=8, return_tensors=tensors),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import seqtok
 from seqtok_glm2 import prepare_dna_sequence
-from support import tokenizer
+from support import forms, tokenizer
 
 glm = tokenizer("glm2")
 ACGT = [33, 29, 31, 32, 30]
@@ -73,7 +73,7 @@ def test_kind_and_strand_switch_detection_off():
 
 
 def test_every_way_in_prepares_alike():
-    for tok in (glm, glm.to_hf(), pickle.loads(pickle.dumps(glm))):
+    for tok in (*forms(glm), pickle.loads(pickle.dumps(glm))):
         assert tok.tokenize("ACGT") == ["<+>", *"acgt"]
         assert tok.encode_flat("ACGT")[0].tolist() == tok(text_target="ACGT")["input_ids"] == ACGT
         assert tok("ACGT", "ACGT")["input_ids"] == ACGT * 2

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 import seqtok
-from support import CARDS, tokenizer
+from support import CARDS, forms, tokenizer
 
 cards = tokenizer("magicbert")
 
@@ -23,7 +23,7 @@ def test_every_source_gives_the_same_vocabulary(tmp_path):
         assert seqtok.get("magicbert", source=tmp_path / source).get_vocab() == cards.get_vocab()
 
 
-@pytest.mark.parametrize("tok", [cards, cards.to_hf()])
+@pytest.mark.parametrize("tok", forms(cards))
 def test_upstreams_methods_without_its_faults(tok):
     deck, ids = ["Sol Ring", "Island"], [2, 13, 6, 3]
     assert tok.card_token_ids() == list(range(5, 305))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import seqtok
 import seqtok_tools as tools
-from support import AMINO_ACIDS, tokenizer
+from support import AMINO_ACIDS, forms, needs_bridge, tokenizer
 
 ablang = tokenizer("ablang2")
 EVQ_DIQ = [0, 6, 15, 10, 22, 25, 0, 5, 16, 10, 22]
@@ -50,7 +50,8 @@ EXAMPLES = [
 @pytest.mark.parametrize(("name", "options", "text", "ids"), EXAMPLES)
 def test_examples(name, options, text, ids):
     tok = seqtok.get(name, **options)
-    assert tok.encode(text) == tok.to_hf().encode(text) == ids
+    for form in forms(tok):
+        assert form.encode(text) == ids
     assert tok([text, text]).input_ids == tok.encode_flat([text, text]).tolist() == [ids, ids]
     assert tok(pa.array([text, text])).input_ids == [ids, ids]
 
@@ -62,7 +63,7 @@ def test_golden_cases(name):
     lines = Path(root, "golden", "models", f"{name}.jsonl").read_text("utf-8").splitlines()
     texts, ids = ([json.loads(line)[key] for line in lines] for key in ("text", "input_ids"))
     assert len(texts) >= 10
-    for tok in (tokenizer(name), tokenizer(name).to_hf()):
+    for tok in forms(tokenizer(name)):
         assert tok(texts)["input_ids"] == list(map(tok.encode, texts)) == ids
 
 
@@ -133,6 +134,7 @@ def test_ablang2_takes_a_pair_in_every_form(pairs):
         assert "".join(text[start:end] for start, end in spans) == text.replace("|", "")
 
 
+@needs_bridge
 def test_ablang2_pairs_under_the_bridge():
     hf = ablang.to_hf()
     assert hf("EVQ", "DIQ")["input_ids"] == hf.encode("EVQ", "DIQ") == EVQ_DIQ

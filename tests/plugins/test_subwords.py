@@ -17,7 +17,7 @@ import seqtok_text
 import seqtok_tools as st
 from seqtok.testing import check_plugin
 from seqtok_subword._bpe import Bpe
-from support import AMINO_ACIDS, fasta, proteins, run
+from support import AMINO_ACIDS, fasta, needs_bridge, proteins, run
 
 SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
 KINDS = ["bpe", "fusing bpe", "unigram", "metaspace", "wordpiece"]
@@ -288,6 +288,7 @@ def test_any_case_and_byte_level_vocabularies_are_recognised(letters, byte_level
         tok("AC0")
 
 
+@needs_bridge
 def test_an_added_motif_counts_all_of_its_residues(tmp_path):
     hf, motif = converted().to_hf(), "TTAGGG" * 50
     hf.add_tokens([motif])

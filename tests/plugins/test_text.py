@@ -10,7 +10,7 @@ from transformers import AutoTokenizer
 
 import seqtok
 import seqtok_text
-from support import BERT, fasta, run, tokenizer
+from support import BERT, fasta, forms, needs_bridge, run, tokenizer
 
 LINES = ["Héllò hôw are ü?", "Hello! How are you? I'm fine, thank you.", "Call 911!"] * 20
 texts = st.lists(
@@ -81,7 +81,7 @@ def test_steps_can_be_replaced_and_shown(tmp_path):
         ["1", 7, 8],
         ["!", 8, 9],
     ]
-    for loaded in (tok, seqtok.convert(tmp_path), tok.to_hf()):
+    for loaded in (*forms(tok), seqtok.convert(tmp_path)):
         assert loaded.tokenize("a", add_special_tokens=True) == ["a", "[SEP]"]
         assert loaded("a", "b")["token_type_ids"] == [0, 0, 0, 1]
     assert seqtok.get("text", source=tmp_path, single="[CLS] $A").tokenize("é 91", None, True) == [
@@ -159,6 +159,7 @@ def test_a_table_of_prose_is_not_trained_on_as_proteins(tmp_path):
         seqtok_text.train(tmp_path / "a.csv")
 
 
+@needs_bridge
 def test_tokens_empty_batches_and_random_crops():
     tok = tokenizer("text")
     assert tok.encode(tok.tokenize("unaffable cat")) == tok.encode("unaffable cat")

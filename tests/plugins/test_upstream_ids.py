@@ -6,7 +6,7 @@ import json
 import pytest
 
 import seqtok
-from support import DATA, EVERY_MODEL, SOURCES, UPSTREAM, tokenizer
+from support import BRIDGED, DATA, EVERY_MODEL, SOURCES, UPSTREAM, tokenizer
 
 
 def not_padding(ids, pad, case):
@@ -16,7 +16,7 @@ def not_padding(ids, pad, case):
     return int(ids != pad or not case["options"].get("padding"))
 
 
-@pytest.mark.parametrize("bridged", [False, True])
+@pytest.mark.parametrize("bridged", BRIDGED)
 @pytest.mark.parametrize("path", sorted((DATA / "golden").iterdir()), ids=lambda path: path.stem)
 def test_golden_cases(path, bridged):
     tok = tokenizer(path.stem.removesuffix("-auto"))

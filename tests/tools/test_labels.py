@@ -13,7 +13,7 @@ from hypothesis import strategies as hs
 
 import seqtok
 import seqtok_tools as st
-from support import SEQUENCE_MODELS, tokenizer, valid_input
+from support import SEQUENCE_MODELS, forms, tokenizer, valid_input
 
 esm = tokenizer("esm2")
 MODELS = [name for name in (*SEQUENCE_MODELS, "bpe") if name != "esm-msa"]
@@ -125,7 +125,8 @@ def test_one_sequence_needs_no_list():
         [-100, 1, 0, -100]
     ]
     assert st.align_labels(esm, "M", [0.1]).labels == [-100, 0.1, -100]
-    assert st.align_labels(esm.to_hf(), "MK", np.array([3, 4])).labels == [-100, 3, 4, -100]
+    for tok in forms(esm):
+        assert st.align_labels(tok, "MK", np.array([3, 4])).labels == [-100, 3, 4, -100]
 
 
 def test_unlabelled_residues_take_no_part():

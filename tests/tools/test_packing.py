@@ -11,7 +11,7 @@ from hypothesis import strategies as hs
 
 import seqtok
 import seqtok_tools as st
-from support import SEQUENCE_MODELS, proteins, tiny_model, tokenizer, valid_input
+from support import SEQUENCE_MODELS, needs_packing, proteins, tiny_model, tokenizer, valid_input
 
 esm = tokenizer("esm2")
 PACKABLE = [name for name in (*SEQUENCE_MODELS, "bpe") if name not in ("nt-v3", "esm-msa")]
@@ -26,6 +26,7 @@ def as_lists(batch):
 
 
 @pytest.mark.parametrize("name", PACKABLE)
+@needs_packing
 def test_a_packed_batch_is_that_of_transformers(name):
     tok, seqs = tokenizer(name), some(name)
     rows = [{"input_ids": tok.encode(seq)} for seq in seqs]
@@ -41,6 +42,7 @@ def test_a_packed_batch_is_that_of_transformers(name):
 
 @pytest.mark.parametrize("name", ["hyenadna", "progen2", "evo", "nt-v2", "bpe"])
 @torch.no_grad()
+@needs_packing
 def test_a_causal_loss_is_the_same_packed_padded_and_alone(name):
     tok, seqs = tokenizer(name), some(name, (9, 30, 17))
     model = tiny_model(tok, causal=True)
@@ -54,6 +56,7 @@ def test_a_causal_loss_is_the_same_packed_padded_and_alone(name):
 
 @pytest.mark.parametrize("positions", ["absolute", "rotary"])
 @torch.no_grad()
+@needs_packing
 def test_a_masked_loss_is_the_same_packed_and_padded(positions):
     model, seqs = tiny_model(esm, position_embedding_type=positions), proteins(5, longest=60)
     padded, packed = (st.MaskingCollator(esm, seed=0, packed=p)(seqs) for p in (False, True))
