@@ -5,11 +5,13 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import venv
 
 import pytest
+import uv
 
-from support import ROOT, recipes
+from support import ESM2, ROOT, recipes
 
 pytestmark = pytest.mark.packaging
 INSTALL = [
@@ -17,6 +19,7 @@ INSTALL = [
     for block in re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/install.md").read_text("utf-8"))
     for line in ([block] if "pip wheel" in block else block.splitlines())
 ]
+EXCHANGE = ROOT / "tests/exchange.py"
 ALONE = {
     "esm": ("'esm2'", "'MK'", [0, 20, 15, 2]),
     "glm2": ("'glm2'", "'AC'", [33, 29, 31]),
@@ -43,10 +46,12 @@ def shell(tmp_path):
     """Runs commands in a new environment, by default in an empty folder."""
     venv.create(tmp_path / "env", with_pip=True)
     (tmp_path / "work").mkdir()
+    (tmp_path / "env/bin/uv").symlink_to(uv.find_uv_bin())
     path = f"{tmp_path / 'env' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    active = {"PATH": path, "VIRTUAL_ENV": str(tmp_path / "env")}
 
     def run(commands, cwd=tmp_path / "work", **variables):
-        environment = os.environ | {"PATH": path, "URL": ROOT.as_uri(), **variables}
+        environment = os.environ | active | {"URL": ROOT.as_uri(), **variables}
         done = subprocess.run(
             ["bash", "-ec", commands], cwd=cwd, env=environment, capture_output=True, text=True
         )
@@ -63,11 +68,10 @@ def test_each_way_of_installing_does_the_main_job(shell, clone, commands):
         shell("python -c \"import seqtok; print(seqtok.get('esm2').encode('MK'))\"")
         == "[0, 20, 15, 2]\n"
     )
-    if "subdirectory" not in commands:
-        counts = json.loads(
-            shell(f"seqtok encode esm2 '{clone}/examples/proteins.fasta' -o out --json")
-        )
-        assert (counts["records"], counts["residues"]) == (4, 571)
+    counts = json.loads(
+        shell(f"seqtok encode esm2 '{clone}/examples/proteins.fasta' -o out --json")
+    )
+    assert (counts["records"], counts["residues"]) == (4, 571)
 
 
 def test_each_plugin_works_with_the_core_alone(shell, clone):
@@ -80,6 +84,38 @@ def test_each_plugin_works_with_the_core_alone(shell, clone):
         assert json.loads(shell('python -c "$CODE"', CODE=code)) == ids
         added = (re.split("[ =]", line)[0] for line in set(shell("pip freeze").splitlines()) - core)
         shell(f"pip uninstall -y {' '.join(added)}")
+
+
+def versions(shell):
+    return set(shell("pip list --format=freeze").splitlines())
+
+
+def test_an_old_environment_is_joined_and_left_as_it_is(shell, clone):
+    shell("pip install transformers==4.38.2 numpy==1.26.4")
+    before = versions(shell)
+    shell("pip install ./core ./plugins/amplify", clone)
+    assert before <= versions(shell)
+    code = f"""
+import seqtok
+from transformers import AutoTokenizer
+amplify = seqtok.get("amplify")
+amplify.save_pretrained("saved")
+loaded = AutoTokenizer.from_pretrained("saved")
+print([tok.encode("MK") for tok in (amplify, loaded, seqtok.convert("{ESM2}"))])
+"""
+    ids = json.loads(shell('python -c "$CODE"', CODE=code))
+    assert ids == [ALONE["amplify"][2], ALONE["amplify"][2], ALONE["esm"][2]]
+
+    shell("pip install ./core ./plugins/* ./tools", clone)
+    assert before <= versions(shell)
+    shell("pip check")
+    for writer, reader in ((sys.executable, "python"), ("python", sys.executable)):
+        shell(f"rm -rf both; '{writer}' '{EXCHANGE}' write both; '{reader}' '{EXCHANGE}' read both")
+
+    refusal = shell("python -c \"import seqtok; seqtok.get('esm2').to_hf()\" 2>&1 || true")
+    assert "to_hf() needs transformers 4.48 or later, not 4.38.2" in refusal
+    remedy = refusal.rpartition("run: ")[2].strip()
+    assert re.search(r"Would install .*transformers-5", shell(f"{remedy} --dry-run"))
 
 
 def test_the_example_plugin(shell, clone):
