@@ -17,7 +17,7 @@ import seqtok_text
 import seqtok_tools as st
 from seqtok.testing import check_plugin
 from seqtok_subword._bpe import Bpe
-from support import AMINO_ACIDS, fasta, needs_bridge, proteins, run
+from support import AMINO_ACIDS, fasta, needs, needs_bridge, proteins, run
 
 SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
 KINDS = ["bpe", "fusing bpe", "unigram", "metaspace", "wordpiece"]
@@ -36,13 +36,17 @@ def bases(size, seed=0):
     return "".join(random.Random(seed).choices("ACGT", k=size))
 
 
+def every(size):
+    return pre_tokenizers.Split(Regex(f".{{1,{size}}}"), "isolated")
+
+
 @cache
 def pipeline(kind):
     """Made by the tokenizers library alone."""
     options = {"vocab_size": 120, "special_tokens": SPECIALS, "show_progress": False}
     if kind == "wordpiece":
         backend = Tokenizer(models.WordPiece(unk_token="[UNK]"))
-        backend.pre_tokenizer = pre_tokenizers.FixedLength(50)
+        backend.pre_tokenizer = every(50)
         trainer = trainers.WordPieceTrainer(**options)
     elif kind == "unigram":
         backend = Tokenizer(models.Unigram())
@@ -231,6 +235,7 @@ def kmer_pipeline(k, splitter):
     return backend
 
 
+@needs("tokenizers", "0.22", "FixedLength")
 def test_a_vocabulary_of_kmers_is_recognised():
     backend = kmer_pipeline(6, pre_tokenizers.FixedLength(6))
     tok = seqtok.convert(backend)
@@ -273,7 +278,8 @@ def test_kmers_that_are_cut_in_another_way_keep_their_ids(cut):
 @pytest.mark.parametrize("letters", ["ACGT", "acgu", AMINO_ACIDS[:-2], AMINO_ACIDS.lower()])
 def test_any_case_and_byte_level_vocabularies_are_recognised(letters, byte_level):
     backend, rng = Tokenizer(models.BPE()), random.Random(0)
-    backend.pre_tokenizer = pre_tokenizers.ByteLevel() if byte_level else None
+    if byte_level:
+        backend.pre_tokenizer = pre_tokenizers.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet() * byte_level
     texts = ["".join(rng.choices(letters, k=90)) for _ in range(40)]
     trainer = trainers.BpeTrainer(vocab_size=400, initial_alphabet=alphabet, show_progress=False)

@@ -70,7 +70,7 @@ def _search(tables: Tables, longest: Array) -> Array:
     strides = tables.lengths * count
     before = np.zeros(longest.size, np.uint16)
     at, last, candidate = np.arange(count), np.zeros(count, np.uint16), longest[0]
-    size = np.int32(tables.size)
+    size = np.array([tables.size], np.int32)  # with a scalar, NumPy 1 keeps the product in 16 bits
     while len(at):
         token = tables.choices.take(candidate * size + last)
         # A lane at a dead end gets NOTHING: it stays where it is, and its last token is erased.
