@@ -3,6 +3,6 @@
 A plugin that reads a pipeline or runs one uses these, and so works on each version.
 """
 
-from ._pipelines import encode_batch_fast, load_pipeline, pipeline_text
+from ._pipelines import encode_batch, encode_batch_fast, load_pipeline, pipeline_text
 
-__all__ = ["encode_batch_fast", "load_pipeline", "pipeline_text"]
+__all__ = ["encode_batch", "encode_batch_fast", "load_pipeline", "pipeline_text"]

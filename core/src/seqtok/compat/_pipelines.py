@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,11 +17,24 @@ _READS_EVERY_FORM = _INSTALLED >= (0, 22)
 _STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 
 Settings = dict[str, Any]
+EncodeBatch = Callable[..., list[tokenizers.Encoding]]
 
 
-def encode_batch_fast(backend: tokenizers.Tokenizer) -> Callable[..., list[tokenizers.Encoding]]:
+def encode_batch(backend: tokenizers.Tokenizer) -> EncodeBatch:
+    """The backend's method, which refuses a lone surrogate that old versions would replace."""
+    if _INSTALLED >= (0, 21):
+        return backend.encode_batch
+
+    def checked(batch: Sequence[Any], *args: Any, **options: Any) -> list[tokenizers.Encoding]:
+        "".join(item for item in batch if isinstance(item, str)).encode()
+        return backend.encode_batch(batch, *args, **options)
+
+    return checked
+
+
+def encode_batch_fast(backend: tokenizers.Tokenizer) -> EncodeBatch:
     """The backend's quickest method for a batch whose offsets are not wanted."""
-    return getattr(backend, "encode_batch_fast", backend.encode_batch)
+    return backend.encode_batch_fast if _INSTALLED >= (0, 21) else encode_batch(backend)
 
 
 def load_pipeline(text: str) -> tokenizers.Tokenizer:

@@ -15,9 +15,10 @@ class PipelineEncoder(seqtok.Encoder):
 
     def __init__(self, spec: seqtok.Spec) -> None:
         super().__init__(spec)
-        from seqtok.compat import encode_batch_fast
+        from seqtok.compat import encode_batch, encode_batch_fast
 
         self._backend = self.backend()
+        self._encode = encode_batch(self._backend)
         self._encode_fast = encode_batch_fast(self._backend)
 
     def _run(self, encode: Callable[..., Any], batch: Sequence[Any]) -> Any:
@@ -45,14 +46,14 @@ class PipelineEncoder(seqtok.Encoder):
     def with_spans(self, batch: Sequence[Any]) -> tuple[seqtok.Ragged, Any, Any]:
         import numpy as np
 
-        rows = self._run(self._backend.encode_batch, batch)
+        rows = self._run(self._encode, batch)
         ids = seqtok.Ragged.from_rows([row.ids for row in rows], self.spec.dtype)
         edges = chain.from_iterable(chain.from_iterable([row.offsets for row in rows]))
         spans = np.frombuffer(pack(f"{2 * len(ids.ids)}q", *edges), np.int64)
         return ids, spans[::2], spans[1::2]
 
     def lists_with_spans(self, texts: list[str]) -> list[Any]:
-        return [(row.ids, row.offsets) for row in self._run(self._backend.encode_batch, texts)]
+        return [(row.ids, row.offsets) for row in self._run(self._encode, texts)]
 
     def decode_one(self, ids: list[Any], skip_special_tokens: bool) -> str | None:
         are_ids = {*map(type, ids)} == {int} and min(ids) >= 0 and max(ids) < len(self.spec.tokens)
