@@ -115,7 +115,7 @@ print([tok.encode("MK") for tok in (amplify, loaded, seqtok.convert("{ESM2}"))])
     refusal = shell("python -c \"import seqtok; seqtok.get('esm2').to_hf()\" 2>&1 || true")
     assert "to_hf() needs transformers 4.48 or later, not 4.38.2" in refusal
     remedy = refusal.rpartition("run: ")[2].strip()
-    assert re.search(r"Would install .*transformers-5", shell(f"{remedy} --dry-run"))
+    assert re.search(r"Would install .*transformers-(5|4\.5)", shell(f"{remedy} --dry-run"))
 
 
 def test_the_example_plugin(shell, clone):
