@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import sequences
 from ._batching.batch import IGNORED, Batch, Outputs
+from ._batching.hints import CallOptions, Input
 from ._batching.options import flag
 from ._encoding.encoder import Encoder, Preprocessor
 from ._encoding.table import Table
@@ -41,8 +42,10 @@ __all__ = [
     "IGNORED",
     "NUCLEOTIDE_CODES",
     "Batch",
+    "CallOptions",
     "Content",
     "Encoder",
+    "Input",
     "InvalidInputError",
     "LengthWarning",
     "MissingExtraError",

@@ -3,26 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeAlias
 
 from .._errors import OptionError
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeVar  # for its default, which type checkers alone need
+
     from .._arrays.ragged import Ragged
+
+    Field = TypeVar("Field", default=Any)
+else:
+    from typing import TypeVar
+
+    Field = TypeVar("Field")
 
 IGNORED = -100
 """The label of a position that no loss is computed for."""
 
 
-class Batch(dict[str, Any]):
+class Batch(dict[str, Any], Generic[Field]):
     """A dict of model inputs, whose keys are also attributes."""
+
+    input_ids: Field
+    attention_mask: Field
+    labels: Field
 
     def __getattr__(self, name: str) -> Any:
         if name in self:
             return self[name]
         raise AttributeError(name)
 
-    def to(self, *args: Any, **kwargs: Any) -> Batch:
+    def to(self, *args: Any, **kwargs: Any) -> Self:
         """As ``Tensor.to``, in place. Only floating fields change type: ids would be rounded."""
         for key, value in self.items():
             if hasattr(value, "detach"):

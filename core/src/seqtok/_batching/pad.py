@@ -12,6 +12,7 @@ from .._arrays.runs import Array, lengths_of
 from .._errors import InvalidInputError, OptionError
 from .._spec import Spec
 from .batch import IGNORED, Batch
+from .hints import PadOptions
 from .ids import as_rows
 from .masks import attended, form_of
 from .offsets import paired_up
@@ -21,10 +22,7 @@ from .pipeline import Pipeline
 
 _PADDED_WITH = {"token_type_ids": 0, "special_tokens_mask": 1}
 _LABELS = ("labels", "label", "label_ids")
-_TAKES = {
-    *("padding", "max_length", "pad_to_multiple_of", "padding_side"),
-    *("return_attention_mask", "return_tensors", "device", "verbose"),
-}
+_TAKES = {"padding", "max_length", "pad_to_multiple_of", *PadOptions.__optional_keys__}
 
 
 def pad(

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from .._errors import InvalidInputError
 from .._spec import Spec
 from .options import template_for
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from .._arrays.runs import Array
 
 _T = TypeVar("_T")
 
@@ -93,6 +98,12 @@ class Vocabulary:
         """How many tokens the template adds."""
         return template_for(self.spec, pair).size
 
+    @overload
+    def convert_tokens_to_ids(self, tokens: str) -> int: ...  # type: ignore[overload-overlap]
+    @overload
+    def convert_tokens_to_ids(self, tokens: Iterable[str]) -> list[int]: ...
+    @overload
+    def convert_tokens_to_ids(self, tokens: None) -> None: ...
     def convert_tokens_to_ids(self, tokens: str | Iterable[str] | None) -> Any:
         """Look up exact tokens. Any other is the unknown token, or an error if there is none."""
         if tokens is None:  # as for a special token that the model lacks
@@ -104,6 +115,12 @@ class Vocabulary:
             raise InvalidInputError(f"{tokens!r} is not a token of {self.name}.", symbol=tokens)
         return found
 
+    @overload
+    def convert_ids_to_tokens(self, ids: int, skip_special_tokens: bool = False) -> str: ...
+    @overload
+    def convert_ids_to_tokens(
+        self, ids: Sequence[int] | Array | Tensor, skip_special_tokens: bool = False
+    ) -> list[str]: ...
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
         """The token of an id, or the tokens of a row of ids."""
         from .ids import as_ids
@@ -115,11 +132,14 @@ class Vocabulary:
         return [tokens[i] for i in values if i not in skipped]
 
     def get_special_tokens_mask(
-        self, token_ids_0: Any, token_ids_1: Any = None, already_has_special_tokens: bool = False
+        self,
+        token_ids_0: Sequence[int] | Array | Tensor,
+        token_ids_1: Sequence[int] | Array | Tensor | None = None,
+        already_has_special_tokens: bool = False,
     ) -> list[int]:
         """1 for special tokens, markers and separators: those that must not be masked."""
         if not already_has_special_tokens:
-            sides = (token_ids_0, token_ids_1)
+            sides = (token_ids_0, () if token_ids_1 is None else token_ids_1)
             parts = template_for(self.spec, token_ids_1 is not None).parts
             runs = ([1] if p.sequence is None else [0] * len(sides[p.sequence]) for p in parts)
             return [flag for run in runs for flag in run]
@@ -131,6 +151,14 @@ class Vocabulary:
     def _structural(self) -> frozenset[int]:
         return frozenset(self.spec.vocab[token] for token in self.spec.structural)
 
+    @overload
+    def residue_mask(self, input_ids: Sequence[int]) -> list[bool]: ...
+    @overload
+    def residue_mask(self, input_ids: Sequence[Sequence[int]]) -> list[list[bool]]: ...
+    @overload
+    def residue_mask(self, input_ids: Array) -> Array: ...
+    @overload
+    def residue_mask(self, input_ids: Tensor) -> Tensor: ...
     def residue_mask(self, input_ids: Any) -> Any:
         """True where a token stands for residues, as ``<unk>`` and ``<mask>`` do.
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
-from os import PathLike
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tokenizers
 
-from .._errors import SourceError
-from .hub import download
+from .._errors import OptionError, SourceError
+from ..compat import load_pipeline
+from .hub import Location, download
 
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(?<!\.json)(?<!\.txt)(?<!\.gz)")
 
@@ -24,26 +25,38 @@ class Files(NamedTuple):
     other: Path | None = None
 
 
-def read_files(source: str | PathLike[str]) -> Files:
+def read_files(location: Location) -> Files:
+    source = location.source
     path = Path(source).expanduser()
     try:
-        if path.is_dir():
-            return _read_folder(lambda name: path / name if (path / name).is_file() else None, path)
-        if path.is_file():
-            if path.suffix.lower() == ".json":
-                return Files(_read_backend(path), {}, {})
-            return Files(None, _read_vocab(path) if path.name == "vocab.txt" else {}, {}, path)
+        if path.exists():
+            return _read_local(path, location)
     except OSError as error:
-        raise SourceError(f"Cannot read {str(source)!r}: {error}") from error
+        raise SourceError(f"Cannot read {location.label}: {error}") from error
     if isinstance(source, str) and _HUB_ID.fullmatch(source):
-        return _read_folder(lambda name: download(source, name), source)
+        return _read_folder(partial(download, location), location.label)
     raise SourceError(f"There is no file or folder {str(source)!r}.")
 
 
-def _read_folder(find: Callable[[str], Path | None], where: object) -> Files:
+def _read_local(path: Path, location: Location) -> Files:
+    if location.revision:
+        raise OptionError(f"{str(location.source)!r} is a local path, so it has no revisions.")
+    if path.is_dir() or location.subfolder:
+        folder = path / (location.subfolder or "")
+        return _read_folder(partial(_file_in, folder), location.label)
+    if path.suffix.lower() == ".json":
+        return Files(_read_backend(path), {}, {})
+    return Files(None, _read_vocab(path) if path.name == "vocab.txt" else {}, {}, path)
+
+
+def _file_in(folder: Path, name: str) -> Path | None:
+    return folder / name if (folder / name).is_file() else None
+
+
+def _read_folder(find: Callable[[str], Path | None], where: str) -> Files:
     main = find("tokenizer.json") or find("vocab.txt")
     if main is None:
-        raise SourceError(f"{str(where)!r} has neither a tokenizer.json nor a vocab.txt.")
+        raise SourceError(f"{where} has neither a tokenizer.json nor a vocab.txt.")
 
     def read(name: str) -> dict[str, Any]:
         path = find(name)
@@ -66,7 +79,7 @@ def _read_folder(find: Callable[[str], Path | None], where: object) -> Files:
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         if isinstance(error, SourceError):
             raise
-        raise SourceError(f"The added tokens of {str(where)!r} are damaged: {error}") from error
+        raise SourceError(f"The added tokens of {where} are damaged: {error}") from error
     return Files(backend, {}, config)
 
 
@@ -100,8 +113,8 @@ def _read_json(path: Path) -> dict[str, Any]:
 def _read_backend(path: Path) -> tokenizers.Tokenizer:
     text = _read_text(path)
     try:
-        return tokenizers.Tokenizer.from_str(text)
-    except (KeyboardInterrupt, SystemExit):
+        return load_pipeline(text)
+    except (KeyboardInterrupt, SystemExit, SourceError):
         raise
     except BaseException as error:  # some damage makes tokenizers panic, which is no Exception
         _read_json(path)

@@ -17,6 +17,7 @@ from .._errors import SourceError
 from .._spec import ROLES, Spec
 from .._template import Template
 from .files import read_files
+from .hub import Location
 
 _NO_LIMIT = 10**12  # transformers writes 1e30 where it knows none
 
@@ -44,8 +45,9 @@ class Source:
 
     def __init__(self, source: Any, requested: bool = False) -> None:
         self.requested, self.config, self._vocab = requested, {}, {}
-        if isinstance(source, (str, PathLike)):
-            self.label = repr(str(source))
+        source = Location(source) if isinstance(source, (str, PathLike)) else source
+        if isinstance(source, Location):
+            self.label = source.label
             self.backend, self._vocab, self.config, self.path = read_files(source)
         else:
             self.label, self.object = f"the {type(source).__name__}", source

@@ -63,6 +63,12 @@ class Stack:
                 raise fault(problem) from error
         return encoder
 
+    def option_help(self, spec: Spec) -> dict[str, str]:
+        lines = dict.fromkeys(spec.options, "")
+        for own in self._results("seqtok_help", spec):
+            lines |= own
+        return lines
+
     def reader(self, spec: Spec) -> Reader | None:
         readers = self._results("seqtok_reader", spec)[::-1]
         return partial(_first_records, readers) if readers else None

@@ -43,6 +43,11 @@ def seqtok_options(spec: Spec, options: Mapping[str, Any]) -> Mapping[str, Any] 
 
 
 @hookspec
+def seqtok_help(spec: Spec) -> Mapping[str, str] | None:
+    """Return a line on each of the plugin's options, by name. All are shown."""
+
+
+@hookspec
 def seqtok_convert(name: str, source: Source, options: Mapping[str, Any]) -> Spec | None:
     """Describe someone else's tokenizer, or return ``None``. Every installed plugin is asked."""
 

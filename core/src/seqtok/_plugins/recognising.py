@@ -117,7 +117,8 @@ def _letters(source: Source) -> Spec | None:
     """The spec of a one-letter alphabet, if that is what the source is."""
     plain = set(source.tokens) - set(source.special_tokens)
     letters = {token for token in plain if len(token) == 1 and token.isalpha()}
-    if not letters or source.templates[0] is None or len(source.tokens) > 256:
+    template = source.templates[0] or _template_of_vocab_txt(source)
+    if not letters or template is None or len(source.tokens) > 256:
         return None
     kind = "letters"
     if set("ACG") <= letters <= {*NUCLEOTIDE_CODES, "I", "X"}:
@@ -125,10 +126,23 @@ def _letters(source: Source) -> Spec | None:
     elif set(AMINO_ACIDS.standard) <= letters and "".join(letters).isupper():
         kind = "protein"
     separators = ["|"] if kind == "protein" and "|" in plain else []
-    spec = source.describe(name=LETTERS, kind=kind, separators=separators)
+    spec = source.describe(name=LETTERS, kind=kind, separators=separators, template=template)
     try:
         Alphabet(spec)
     except ValueError:
         return None
     one_letter = all(len(token) == 1 for token in plain - set(spec.special_tokens))
     return spec if one_letter and source.agrees(spec) else None
+
+
+def _template_of_vocab_txt(source: Source) -> str | None:
+    """A ``vocab.txt`` leaves the template to its class. Those that come with transformers put
+    ``cls`` first, and last whichever of ``sep`` and ``eos`` they have."""
+    roles, config = source.specials, source.config
+    closing = {roles[role] for role in ("sep", "eos") if role in roles}
+    is_stock = config.get("tokenizer_class") and not config.get("auto_map")
+    return (
+        f"{roles['cls']} $A {closing.pop()}"
+        if is_stock and "cls" in roles and len(closing) == 1
+        else None
+    )

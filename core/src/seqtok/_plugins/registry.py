@@ -15,6 +15,7 @@ from .._errors import PluginError, UnknownTokenizerError
 from .plugin import Plugin
 
 TOKENIZERS, ADDONS = "seqtok", "seqtok.addons"
+_WHERE = "The package for each name is listed in docs/tokenizers.md, in seqtok's repository."
 
 _registered: dict[str, Plugin] = {}
 _loaded: dict[tuple[str, str], Plugin] = {}
@@ -131,7 +132,7 @@ def unknown(what: str, name: str, names: list[str]) -> UnknownTokenizerError:
     message = f"No {what} named {name!r}. Installed: {', '.join(names) or 'none'}."
     if near := get_close_matches(str(name).lower(), names):
         message += f" Did you mean {' or '.join(map(repr, near))}?"
-    return UnknownTokenizerError(message)
+    return UnknownTokenizerError(f"{message} {_WHERE}")
 
 
 def _reduce(plugin: Plugin) -> tuple[Any, ...]:

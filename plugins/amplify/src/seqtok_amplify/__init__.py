@@ -30,6 +30,13 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "additive_mask": "Give tensors a mask of 0 and -inf, and not of 1 and 0.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
     base, tokens = seqtok_spec(options), source.tokens
     letters = "".join(token for token in tokens if len(token) == 1)

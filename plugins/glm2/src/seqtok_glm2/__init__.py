@@ -43,6 +43,16 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "auto_prepare_dna": "Recognise DNA that has no marker, and mark it.",
+        "kind": "'protein' or 'dna', to read all unmarked text as that.",
+        "strand": "The marker to add, '+' or '-'. Nothing is reverse-complemented.",
+        "genetic_code": "For genome files: NCBI's number of the code, or a mapping by contig.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor | None:
     options = spec.options
     if options["kind"] is None and not options["auto_prepare_dna"]:

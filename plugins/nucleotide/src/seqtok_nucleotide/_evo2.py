@@ -32,5 +32,12 @@ class TagMethods:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "prepend_bos": "Put the id 0 before each sequence.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_methods() -> type:
     return TagMethods

@@ -38,6 +38,14 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "generation": "Leave out </s>, and pad on the left.",
+        "trim_side": "Where trim drops bases: 'left', as upstream advises, or 'right'.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
     usual = if_requested(source, seqtok_spec({**options, "generation": False}))
     if usual is None or not seqtok.flag(options, "generation", False):

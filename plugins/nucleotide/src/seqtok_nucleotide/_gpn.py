@@ -37,6 +37,13 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "msa": "Give the ids of GPN-MSA and GPN-Star.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
     return if_requested(source, seqtok_spec(options))
 

@@ -31,5 +31,12 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "pad_to_multiple_of": "What a padded width is a multiple of: 2 ** downsamplings.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
     return if_requested(source, seqtok_spec(options))

@@ -38,6 +38,13 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "chain": "What text with no '|' is: 'heavy' or 'light'.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor:
     return partial(_check_antibodies, needs_bar=spec.options["chain"] is None)
 

@@ -23,6 +23,13 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "terminals": "Put the digits 1 and 2 around the protein.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor | None:
     return _refuse_digits if spec.options["terminals"] else None
 

@@ -30,6 +30,13 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "already_reversed": "The text runs from the C terminus, so 2 comes first.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_preprocessor() -> seqtok.Preprocessor:
     return _refuse_terminals
 

@@ -43,6 +43,14 @@ def seqtok_spec(options: Mapping[str, Any]) -> seqtok.Spec:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "kind": "What the text is: 'protein' or '3di'.",
+        "replace_rare": "Read U, Z, O and B as X.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_preprocessor(spec: seqtok.Spec) -> seqtok.Preprocessor:
     return _prepare_states if spec.options["kind"] == "3di" else _refuse_prefixes
 

@@ -38,3 +38,10 @@ def seqtok_spec(name: str, options: Mapping[str, Any]) -> seqtok.Spec:
     x = next(token for token in spec.tokens if spec.spell(token) == "X")
     aliases = dict.fromkeys("UZOB", x) if replace else {}
     return spec.replace(aliases=aliases, options={"replace_rare": replace})
+
+
+@seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "replace_rare": "Read U, Z, O and B as X.",
+    }

@@ -27,6 +27,13 @@ def seqtok_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "pattern": "The regular expression that matches one token.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
     return PatternEncoder(spec)
 

@@ -23,6 +23,16 @@ def seqtok_spec() -> seqtok.NeedsSource:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "normalizer": "A tokenizers normalizer in place of the source's, or None.",
+        "pre_tokenizer": "A tokenizers pre-tokenizer in place of the source's, or None.",
+        "single": "A template in place of the source's, such as '[CLS] $A [SEP]'.",
+        "pair": "The template for a pair, with $A and $B.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_convert(source: seqtok.Source, options: Mapping[str, Any]) -> seqtok.Spec | None:
     return spec_from(source, options)
 

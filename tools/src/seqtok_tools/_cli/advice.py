@@ -11,7 +11,7 @@ import seqtok
 
 _SWITCHES = ("any_kind", "overwrite", "skip_invalid")
 _FLAGS = ("column", "format", "keep")
-_OPTIONS = ("genetic_code", "invalid", "kind", "source", "trim")
+_OPTIONS = ("genetic_code", "invalid", "kind", "source", "token", "trim")
 # An apostrophe, as in "a file's" or "the 3' end", opens no quotation.
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 # Advice is a whole word, and its value is a Python literal or is left out.

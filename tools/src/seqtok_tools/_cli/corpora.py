@@ -31,7 +31,10 @@ def check(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Say what encoding the files would do. Exits 1 if a record would be refused."""
+    """Say what encoding the files would do. Exits 1 if a record would be refused.
+
+    TOKENIZER is a name from `seqtok list`, a saved folder or a hub id.
+    """
     report = st.check(seqtok.get(name, plugins=plugins, **options), files, **reading)
     if as_json:
         say_json(report)
@@ -76,7 +79,10 @@ def encode(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Encode files into a corpus or one file. FILE may be '-'. Run it again to resume a corpus."""
+    """Encode files into a corpus or one file. FILE may be '-'. Run it again to resume a corpus.
+
+    TOKENIZER is a name from `seqtok list`, a saved folder or a hub id.
+    """
     from .._corpus import single
     from .._corpus.columns import names_to_keep
     from .._corpus.layout import STDOUT, names_one_file

@@ -9,16 +9,18 @@ from typing import Any
 
 import click
 
+_ALWAYS_TEXT = ("source", "revision", "subfolder", "token")  # a commit may be all digits
+
 
 def _parse(_context: object, _parameter: object, pairs: tuple[str, ...]) -> dict[str, Any]:
     options = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
-        if not equals:
-            raise click.BadParameter(f"{pair!r} is not key=value.")
+        if not equals:  # which is not repeated, as it could be a token
+            raise click.BadParameter("Write it as KEY=VALUE.")
         if key == "plugins":
             raise click.BadParameter("Name an add-on with --plugin.")
-        options[key] = text if key == "source" else _value(text)
+        options[key] = text if key in _ALWAYS_TEXT else _value(text)
     return options
 
 
@@ -46,14 +48,14 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 tokenizer = stacked(
-    click.argument("name"),
+    click.argument("name", metavar="TOKENIZER"),
     click.option(
         "--option",
         "options",
         metavar="KEY=VALUE",
         multiple=True,
         callback=_parse,
-        help="A tokenizer option, as for seqtok.get. May be repeated.",
+        help="An option of seqtok.get, such as revision=main. May be repeated.",
     ),
     click.option(
         "--plugin",

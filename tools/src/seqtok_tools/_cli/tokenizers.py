@@ -45,8 +45,11 @@ def _packages(addons: bool) -> dict[str, str]:
 def show(
     name: str, options: dict[str, Any], plugins: tuple[str, ...], text: str | None, as_json: bool
 ) -> None:
-    """Describe a tokenizer or a corpus, or show what its tokenizer makes of a text."""
-    if name in seqtok.available() or not Path(name).is_dir():
+    """Describe a tokenizer or a corpus, or show what its tokenizer makes of a text.
+
+    TOKENIZER is a name from `seqtok list`, a saved folder or a hub id.
+    """
+    if not _is_corpus(name, options):
         tok = seqtok.get(name, plugins=plugins, **options)
     elif options or plugins:
         raise click.UsageError("A corpus has its own tokenizer. Leave out --option and --plugin.")
@@ -59,7 +62,19 @@ def show(
     if as_json:
         say_json(facts)
     else:
+        lines = facts.pop("option_help", None)
         say_table({key: _plain(value) for key, value in facts.items()})
+        if lines:
+            say("")
+            say("its own options, for --option")
+            say_table(lines)
+
+
+def _is_corpus(name: str, options: dict[str, Any]) -> bool:
+    """Any folder that holds no tokenizer, so that a damaged corpus is reported as that."""
+    if name in seqtok.available() or not Path(name).is_dir() or "subfolder" in options:
+        return False
+    return Path(name, "manifest.json").exists() or not seqtok.tokenizer_files(name)
 
 
 def _facts(tok: seqtok.Tokenizer) -> dict[str, Any]:
@@ -73,6 +88,7 @@ def _facts(tok: seqtok.Tokenizer) -> dict[str, Any]:
         "model_max_length": spec.max_length,
         "specials": {token: spec.vocab[token] for token in spec.specials.values()},
         "options": {**spec.options, "invalid": spec.invalid, "padding_side": spec.padding_side},
+        "option_help": tok.option_help,
         "first_tokens": list(spec.tokens[:40]),
     }
 
@@ -84,9 +100,10 @@ def _stages(tok: seqtok.Tokenizer, text: str) -> dict[str, Any]:
     own = [i for i, special in enumerate(batch.special_tokens_mask) if not special]
     if tok.spec.kind == "text":
         backend = tok.backend_tokenizer
-        normalized = backend.normalizer.normalize_str(text) if backend.normalizer else text
-        cut = backend.pre_tokenizer
-        pieces = cut.pre_tokenize_str(normalized) if cut else [(normalized, (0, len(normalized)))]
+        fold, cut = backend.normalizer, backend.pre_tokenizer  # a Sequence of them can be falsy
+        normalized = text if fold is None else fold.normalize_str(text)
+        whole = [(normalized, (0, len(normalized)))]
+        pieces = whole if cut is None else cut.pre_tokenize_str(normalized)
     else:
         normalized = tok.decode([ids[i] for i in own])
         pieces = _pieces(tok, text, names, own)

@@ -32,6 +32,15 @@ def seqtok_options(spec: seqtok.Spec, options: Mapping[str, Any]) -> dict[str, A
 
 
 @seqtok.hookimpl
+def seqtok_help(spec: seqtok.Spec) -> dict[str, str]:
+    lines = {
+        "trim": "Drop the bases that make no whole k-mer, which are otherwise an error.",
+        "overlapping": "Whether the k-mers advance by one base.",
+    }
+    return {name: line for name, line in lines.items() if name in spec.options}
+
+
+@seqtok.hookimpl
 def seqtok_encoder(spec: seqtok.Spec) -> seqtok.Encoder:
     from .encoder import KmerEncoder
     from .overlapping import OverlappingEncoder

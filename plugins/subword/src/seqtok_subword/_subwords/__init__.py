@@ -16,6 +16,13 @@ def seqtok_convert(source: seqtok.Source) -> seqtok.Spec | None:
 
 
 @seqtok.hookimpl
+def seqtok_help() -> dict[str, str]:
+    return {
+        "line_length": "Write a line end after every so many residues.",
+    }
+
+
+@seqtok.hookimpl
 def seqtok_options(options: Mapping[str, Any]) -> dict[str, Any]:
     length = options.get("line_length")
     if length is not None and (type(length) is not int or length < 1):
