@@ -147,3 +147,15 @@ def test_what_a_method_cannot_score():
         scan.run(None, "marginal")
     with pytest.raises(seqtok.InvalidInputError, match="hidden states"):
         scan.run(lambda batch: torch.zeros(*batch.input_ids.shape, 320), "causal")
+
+
+def test_the_variants_that_a_mask_can_score():
+    tok, wild = tokenizer("bpe"), DNA[:30]
+    names = [*st.saturation(wild), "3del"]
+    mutants = (wild[: int(n[1:-1]) - 1] + n[-1] + wild[int(n[1:-1]) :] for n in names[:-1])
+    cuts = [[*map(len, tok.tokenize(text))] for text in (wild, *mutants)]
+    scan = st.variants(tok, wild, names)
+    assert scan.maskable.tolist() == [own == cuts[0] for own in cuts[1:]] + [False]
+    chosen, logits = scan.select(scan.maskable), logits_of(tiny_model(tok))
+    assert chosen.names == [names[index] for index in chosen.indices] != []
+    assert torch.equal(chosen.run(logits), st.variants(tok, wild, chosen.names).run(logits))

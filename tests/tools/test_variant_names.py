@@ -26,8 +26,21 @@ def mutant_of(tok, wild_type, name, **options):
     ("names", "mutant"),
     [
         (["K2A", "p.Lys2Ala", "p.(Lys2Ala)", "LYS2ALA", "p.K2A", " k2a\n", "K2Ala"], "MATAY"),
-        (["NP_000509.1:p.Lys2Ala", "NM_1.2(HBB):p.(Lys2Ala)", "K2delinsA"], "MATAY"),
-        (["p.Lys2=", "p.(Lys2=)", "K2K", "p.=", "p.(=)", "WT", "p.Lys2_Thr3="], "MKTAY"),
+        (["NP_000509.1:p.Lys2Ala", "NM_1.2(HBB):p.(Lys2Ala)", "K2delinsA", "K2A;"], "MATAY"),
+        (
+            [
+                "p.Lys2=",
+                "p.(Lys2=)",
+                "K2K",
+                "p.=",
+                "p.(=)",
+                "WT",
+                "p.Lys2%3D",
+                "p.Ter6=",
+                "p.Lys2_Thr3=",
+            ],
+            "MKTAY",
+        ),
         (["p.[Lys2Ala;Thr3Ser]", "p.[(Lys2Ala;Thr3Ser)]", "T3S K2A", "p.K2A, p.T3S"], "MASAY"),
         (["K2del", "K2-", "p.Lys2del", "K2delK"], "MTAY"),
         (["K2_A4del", "p.Lys2_Ala4del", "K2_A4delKTA", "K2-:T3-:A4-"], "MY"),
@@ -36,9 +49,11 @@ def mutant_of(tok, wild_type, name, **options):
         (["K2delinsAG", "p.Lys2delinsAlaGly", "K2A:K2_T3insG"], "MAGTAY"),
         (["K2dup", "p.Lys2dup"], "MKKTAY"),
         (["A4_Y5dup"], "MKTAYAY"),
-        (["T3*", "p.Thr3Ter", "p.Thr3*", "T3*:Y5A", "p.Lys2_Thr3insTer"], "MK"),
+        (["T3*", "p.Thr3Ter", "p.Thr3*", "T3*:Y5A", "T3stop", "p.Lys2_Thr3insTer"], "MK"),
         (["p.Thr3delinsGlyTer", "T3G:A4*"], "MKG"),
         (["M1*"], ""),
+        (["K2Xaa"], "MXTAY"),
+        (["NM_1.2(HBB):c.5A>T (p.Lys2Met)"], "MMTAY"),
     ],
 )
 def test_protein_names(names, mutant):
@@ -54,6 +69,7 @@ def test_protein_names(names, mutant):
         (["GT7G", "8del", "c.8delT", "T8-", "7GT>G", "U8del"], "ACGTACGCC"),
         (["G7GAA", "7_8insAA", "c.7delinsGAA"], "ACGTACGAATCC"),
         (["c.[1A>T;9_10del]"], "TCGTACGT"),
+        (["NM_1.2(HBB):c.7G>C (p.Val3Leu)"], "ACGTACCTCC"),
         (["7_8dup"], "ACGTACGTGTCC"),
         (["7_10inv"], "ACGTACGGAC"),
         (["c.7=", "c.7G=", "c.="], "ACGTACGTCC"),
@@ -74,6 +90,7 @@ def test_nucleotide_names(model, names, mutant):
         ("glm2", "<+>MGATTACA", "M1del", "<+>GATTACA"),
         ("saprot", "MaKvTp", "M1_K2insG:T3W", "MaG#KvWp"),
         ("ablang2", "EVQ|DIQ", "Q3del:D4dup", "EV|DDIQ"),
+        ("esm-msa", "MK-TA", "K2del:T4*", "M----"),
         ("evo", "ACgt", "3G>A:4dup", "ACatt"),
         ("gpn", "ACNT", "N3G:1_2insT", "ATCGT"),
         ("calm", "AUG NNN\nGCU", "4_6delinsAAA", "AUGAAAGCU"),
@@ -184,7 +201,12 @@ def test_a_window_keeps_the_marker_in_force():
         ("esm2", ["*5Q"], "changes the stop"),
         ("esm2", ["p.Met1?"], "does not say"),
         ("esm2", ["p.[Lys2Ala];[Thr3Ser]"], "not one allele"),
+        ("esm2", ["p.[Lys2Ala];p.[Thr3Ser]"], "not one allele"),
+        ("esm2", ["p.[Lys2Ala]+[Thr3Ser]"], "not one allele"),
+        ("esm2", ["p.(Lys2_Ala4)del"], "uncertain"),
+        ("hyenadna", ["c.(2_4)del"], "uncertain"),
         ("esm2", ["p.Lys2X"], "Ter or Xaa"),
+        ("esm2", ["K2X"], "Ter or Xaa"),
         ("esm2", ["p.Lys2Alx"], "three-letter"),
         ("esm2", ["4A>G"], "written for nucleotides"),
         ("esm2", ["K2AG"], "K2delinsAG"),
@@ -206,6 +228,17 @@ def test_a_variant_that_does_not_fit(model, names, message):
     scan = st.variants(tok, wild, names, skip_invalid=True)
     assert str(raised.value).endswith(scan.skipped[str(names[raised.value.index])])
     assert len(scan) + len(scan.skipped) == len(names)
+
+
+@pytest.mark.parametrize(("wild_type", "name"), [("ATGGCT", "6dup"), ("ATGGNC", "G4C")])
+def test_a_variant_that_no_token_shows(wild_type, name):
+    with pytest.raises(seqtok.InvalidInputError, match="no token shows it"):
+        st.variants(seqtok.get("calm", trim=True), wild_type, [name])
+
+
+def test_an_alignment_takes_no_insertion():
+    scan = st.variants(tokenizer("esm-msa"), "MKT", ["K2dup", "M1_K2insA"], skip_invalid=True)
+    assert ["no columns" in cause for cause in scan.skipped.values()] == [True, True]
 
 
 def test_a_deletion_stays_in_its_chain():
@@ -236,6 +269,8 @@ def test_saturation():
     assert names == [f"{a}{n}{b}" for n, a in enumerate("MKT", 1) for b in AMINO_ACIDS if a != b]
     with pytest.raises(seqtok.InvalidInputError, match="letters"):
         st.saturation("M<mask>T")
+    with pytest.raises(seqtok.InvalidInputError, match="letters"):
+        st.saturation(None)
 
 
 def test_a_saturation_scan_builds_no_row():

@@ -19,7 +19,7 @@ from hypothesis import strategies as some
 
 import seqtok
 import seqtok_tools as st
-from support import bgzip, tiny_model, tokenizer
+from support import bgzip, needs_bridge, tiny_model, tokenizer
 
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 SMALL = "GATTACACCGGTTAACGTCA"
@@ -452,7 +452,7 @@ def test_whole_kmers(tmp_path):
     tok = seqtok.get("generator", trim=True)
     scan = scan_of(*files, 12, tok, skip_invalid=True)
     assert scan.wild_batch.input_ids.tolist() == [tok.encode(bases[p : p + 24]) for p in (38, 39)]
-    assert "no token of generator shows it" in next(iter(scan.skipped.values()))
+    assert "no token shows it" in next(iter(scan.skipped.values()))
 
 
 def test_glm2_reads_ambiguity_codes_as_dna(tmp_path):
@@ -480,3 +480,16 @@ def test_a_missing_pysam_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pysam", None)
     with pytest.raises(seqtok.SeqtokError, match=r"seqtok-tools\[vcf\]"):
         scan_of(*write(tmp_path, []))
+
+
+@needs_bridge
+def test_a_bridged_tokenizer_is_taken_too(write):
+    tok, reference = tokenizer("nt-v2"), write(">c\nGATTACA\n", "c.fa")
+    scan = st.vcf_variants(tok.to_hf(), write("c\t4\t.\tT\tG\n", "c.vcf"), reference, flank=3)
+    assert scan.batch.input_ids.tolist() == [tok.encode("GATGACA")]
+
+
+def test_a_variant_inside_an_unknown_kmer_is_refused(write):
+    calls, reference = write("c\t5\t.\tA\tG\n", "c.vcf"), write(">c\nGATNACACC\n", "c.fa")
+    with pytest.raises(st.FileError, match="no token shows it"):
+        st.vcf_variants(tokenizer("calm"), calls, reference, flank=4)

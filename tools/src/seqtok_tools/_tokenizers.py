@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Protocol
 
 import seqtok
 
 
-def as_tokenizer(tok: Any) -> seqtok.Tokenizer:
+class AnyTokenizer(Protocol):
+    """One of ours, or one that `seqtok.convert` recognises."""
+
+    def get_vocab(self) -> dict[str, int]: ...
+
+
+def as_tokenizer(tok: AnyTokenizer) -> seqtok.Tokenizer:
     return tok if isinstance(tok, seqtok.Tokenizer) else seqtok.convert(tok)

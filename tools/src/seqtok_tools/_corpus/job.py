@@ -18,7 +18,7 @@ from .._files.encode import Settings, begin
 from .._files.progress import progress_bar
 from .._files.stream import as_input, as_paths
 from .._files.tally import count_repeats
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from . import folder as folders
 from . import inputs
 from .columns import kept_schema, names_to_keep
@@ -33,7 +33,7 @@ SHARD_BYTES = 1 << 26
 
 
 def encode_corpus(
-    tok: seqtok.Tokenizer,
+    tok: AnyTokenizer,
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     out: str | os.PathLike[str],
     executor: Executor | None = None,
@@ -50,10 +50,18 @@ def encode_corpus(
 ) -> Corpus:
     """Stream files into a corpus. After an interruption, the same call resumes.
 
-    ``keep`` names the columns of a table that each record carries along.
-
-    ``executor`` runs up to ``window`` tasks of about ``shard_bytes`` of input at a time. Its
-    workers must see the same file system, and it is left running.
+    paths: Files or folders. ``"-"`` is standard input.
+    out: The corpus's folder.
+    executor: Runs the tasks. Its workers must see the same file system, and it is left running.
+    format: Such as ``"fasta"``, ``"csv"`` or ``"lines"``. By default, the content tells.
+    column: A table's column of sequences, where its name does not tell.
+    keep: The columns of a table that each record carries along.
+    any_kind: Take DNA for a protein model, or the reverse.
+    skip_invalid: Set bad records aside, for `Corpus.skipped`, and go on.
+    overwrite: Replace a corpus that is there, once the new one is whole.
+    shard_bytes: About how much input one task takes.
+    window: The most tasks that ``executor`` is given at a time.
+    progress: Show a bar on a terminal.
     """
     if shard_bytes < 1 or window < 1:
         raise seqtok.OptionError("shard_bytes and window must be at least 1.")

@@ -42,9 +42,12 @@ class Records(ABC):
         """The ids and rows of all the records in order, about a megabyte at a time."""
 
     def split(self, fraction: float, seed: int = 0) -> tuple[Part, Part]:
-        """A part to train on, and a part of about ``fraction`` of the records to validate on.
+        """A part to train on, and a part to validate on.
 
         Records with the same tokens are on the same side, and neither side is empty.
+
+        fraction: About what share of the records is in the second part.
+        seed: Decides which.
         """
         is_held_out = held_out((rows for _, rows in self.blocks()), len(self), fraction, seed)
         return self._part(~is_held_out), self._part(is_held_out)
@@ -62,9 +65,10 @@ class Records(ABC):
     ) -> Chunks:
         """Pieces of at most ``size`` tokens, specials included, that cover every token once.
 
-        ``size`` is by default the model's limit. ``reverse_complement`` is the chance that a
-        piece is read from the other strand. A piece is left out if more than ``max_unknown`` of
-        its residues are unknown, such as ``N``.
+        size: By default, the model's limit.
+        reverse_complement: The chance that a piece is read from the other strand.
+        seed: With the epoch, it decides each piece's strand.
+        max_unknown: Leave out a piece if a greater share of its residues is unknown, such as ``N``.
         """
         return Chunks(self, size, reverse_complement, seed, max_unknown)
 

@@ -11,9 +11,7 @@ from typing import Any
 
 import numpy as np
 
-import seqtok
-
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from .audit import PLACES, Auditor
 from .encode import Encoded, Settings, begin
 from .progress import progress_bar
@@ -60,7 +58,7 @@ class _Report:
 
 
 def check(
-    tok: seqtok.Tokenizer,
+    tok: AnyTokenizer,
     paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     *,
     format: str | None = None,
@@ -69,7 +67,14 @@ def check(
     progress: bool = True,
 ) -> dict[str, Any]:
     """The counts that `encode_corpus` would give, a histogram of lengths in tokens, and what
-    would be folded, dropped, made unknown, kept as a gap or refused, with the first places."""
+    would be folded, dropped, made unknown, kept as a gap or refused, with the first places.
+
+    paths: Files or folders. ``"-"`` is standard input.
+    format: Such as ``"fasta"``, ``"csv"`` or ``"lines"``. By default, the content tells.
+    column: A table's column of sequences, where its name does not tell.
+    any_kind: Take DNA for a protein model, or the reverse.
+    progress: Show a bar on a terminal.
+    """
     tok = as_tokenizer(tok)
     columns: dict[str, str] = {}
     settings = Settings(format, column, any_kind, skip_invalid=True)

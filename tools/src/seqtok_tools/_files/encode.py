@@ -15,7 +15,7 @@ import numpy as np
 import seqtok
 from seqtok import InvalidInputError, Ragged, Texts
 
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from .block import Block, Dialect, FileError
 from .formats import TABLES, FileFormat, blocks, named, sniff
 from .kinds import SAMPLE_LETTERS, SAMPLE_RECORDS, fit, of_the_other_kind, sample_of
@@ -179,14 +179,20 @@ def begin(
 
 
 def encode_file(
-    tok: seqtok.Tokenizer,
+    tok: AnyTokenizer,
     path: str | os.PathLike[str],
     *,
     format: str | None = None,
     column: str | None = None,
     any_kind: bool = False,
 ) -> Ragged:
-    """The ids of every record of a file, or of a folder's files. ``"-"`` is standard input."""
+    """The ids of every record.
+
+    path: A file, a folder of them, or ``"-"`` for standard input.
+    format: Such as ``"fasta"``, ``"csv"`` or ``"lines"``. By default, the content tells.
+    column: A table's column of sequences, where its name does not tell.
+    any_kind: Take DNA for a protein model, or the reverse.
+    """
     tok, settings, files = as_tokenizer(tok), Settings(format, column, any_kind), as_paths(path)
     if len(files) == 1:
         return _encode_one(tok, files[0], settings)

@@ -138,9 +138,11 @@ def _blocks(
 def read(
     path: str | os.PathLike[str], *, format: str | None = None, column: str | None = None
 ) -> Iterator[Record]:
-    """The records of a sequence file, or of a folder's files. ``"-"`` is standard input.
+    """The records of a file. A sequence loses its whitespace, unless that is part of what it says.
 
-    A sequence loses its whitespace, unless that is part of what it says.
+    path: A file, a folder of them, or ``"-"`` for standard input.
+    format: Such as ``"fasta"``, ``"csv"`` or ``"lines"``. By default, the content tells.
+    column: A table's column of sequences, where its name does not tell.
     """
     dialect = Dialect()
     for file in as_paths(path):

@@ -120,8 +120,10 @@ def length_batches(
     """Batches of indices that hold at most ``max_tokens`` once padded. Each item is in one.
 
     lengths: Each item's tokens, such as ``corpus.lengths``.
+    max_tokens: The budget of a batch.
+    seed: For the batches' members and their order.
     packed: For a collator that packs: mix items of all lengths, and count real tokens only.
-    shuffle: Give each epoch its own order, from ``seed``.
+    shuffle: Give each epoch its own order.
     rank, world_size: By default those of torch's process group, if there is one.
     """
     own_rank, group_size = process_group()

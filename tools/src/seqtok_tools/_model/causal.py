@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-import seqtok
 from seqtok import IGNORED, Ragged
 
+from .._tokenizers import AnyTokenizer
 from .arrays import Array
 from .collating import Collator, as_labels
 from .randomness import Stream
@@ -28,7 +28,7 @@ class CausalCollator(Collator):
 
     def __init__(
         self,
-        tok: seqtok.Tokenizer,
+        tok: AnyTokenizer,
         packed: bool = False,
         *,
         max_length: int | None = None,

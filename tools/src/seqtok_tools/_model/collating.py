@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 import seqtok
 from seqtok import IGNORED, InvalidInputError, OptionError, Ragged
 
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from .arrays import Array
 from .randomness import Stream
 from .rows import has_whole_template, ids_of, without_template
@@ -22,7 +22,7 @@ class Collator:
 
     def __init__(
         self,
-        tok: seqtok.Tokenizer,
+        tok: AnyTokenizer,
         stream: Stream,
         *,
         max_length: int | None,

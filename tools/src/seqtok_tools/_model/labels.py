@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
@@ -12,7 +12,7 @@ import seqtok
 from seqtok import InvalidInputError, Ragged
 
 from .._positions import ResidueMap, prepared_texts
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from .arrays import Array
 from .label_reduction import token_labels
 from .label_values import Classes, read_labels
@@ -92,7 +92,7 @@ def labels_by_sequence(labels: Any, count: int) -> Sequence[Any]:
     return rows
 
 
-def _holds_pairs(seqs: Any, options: dict[str, Any]) -> bool:
+def _holds_pairs(seqs: Any, options: seqtok.CallOptions) -> bool:
     if options.get("is_split_into_words") or not isinstance(seqs, (list, tuple)) or not seqs:
         return False
     return type(seqs[0]) in (list, tuple)
@@ -118,7 +118,7 @@ def _joined(texts: Sequence[str], firsts: Sequence[Any], seconds: Sequence[Any])
 
 
 def align_labels(
-    tok: seqtok.Tokenizer,
+    tok: AnyTokenizer,
     seqs: Any,
     labels: Any,
     *,
@@ -126,15 +126,17 @@ def align_labels(
     reduce: Reduce | None = None,
     text_pair: Any = None,
     labels_pair: Any = None,
-    **options: Any,
+    **options: Unpack[seqtok.CallOptions],
 ) -> seqtok.Batch:
     """``tok(seqs, **options)`` plus ``labels``, which are -100 where there is no residue.
 
+    seqs: A sequence or a batch of them.
     labels: For each sequence, one label a residue: a string of classes, names or numbers.
     classes: The classes in order, such as ``"CEH"``, or a mapping to their numbers.
     reduce: For a token of several residues: ``"majority"`` (the default; the first wins a tie),
         ``"mean"`` (the default for floats) or ``"first"``.
     text_pair, labels_pair: The second halves of pairs, unless both come as tuples of two.
+    options: Those of a tokenizer's call.
     """
     tok = as_tokenizer(tok)
     seqs = list(seqs) if isinstance(seqs, Iterator) else seqs
@@ -155,4 +157,5 @@ def align_labels(
         own = None if is_joined or options.get("is_split_into_words") else texts[side]
         return labelling.of_tokens(tok, ResidueMap.of_texts(tok, own, ids), rows, own)
 
-    return tok(seqs, text_pair, labels_from=labels_from, **options)
+    call: dict[str, Any] = {"labels_from": labels_from, **options}
+    return tok(seqs, text_pair, **call)

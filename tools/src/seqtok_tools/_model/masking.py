@@ -9,6 +9,7 @@ import numpy as np
 import seqtok
 from seqtok import IGNORED, Ragged
 
+from .._tokenizers import AnyTokenizer
 from .arrays import Array
 from .collating import Collator, as_labels, digest_of
 from .randomness import Stream
@@ -47,10 +48,11 @@ def _replacements(spec: seqtok.Spec) -> tuple[Array, Array, Array]:
 
 
 class MaskingCollator(Collator):
-    """Chooses ``probability`` of the residue tokens: 80% are masked, 10% replaced and 10% kept.
+    """Chooses some of the residue tokens: 80% are masked, 10% replaced and 10% kept.
 
     It takes sequences, or rows with ``input_ids`` such as a `Corpus` gives.
 
+    probability: The share of the residue tokens that get a label.
     seed: Gives the same run each time, yet other draws in each epoch, worker and rank.
     max_length: Crop longer rows to this, at random.
     pad_to_multiple_of: Round the batch's width up to a multiple of this.
@@ -62,7 +64,7 @@ class MaskingCollator(Collator):
 
     def __init__(
         self,
-        tok: seqtok.Tokenizer,
+        tok: AnyTokenizer,
         probability: float = 0.15,
         seed: int | None = None,
         *,

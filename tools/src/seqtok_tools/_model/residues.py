@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,9 +11,14 @@ import seqtok
 from seqtok import Ragged
 
 from .._positions import ResidueMap
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from .arrays import Array, at_least_single, in_type_of, is_tensor, joined, like, zeros
 from .padding import attended, refuse_doubtful_ends
+
+
+def _with_spec(tok: AnyTokenizer) -> seqtok.Tokenizer:
+    """What `to_hf` gives is good as it is, and converting it for each batch would be slow."""
+    return cast(seqtok.Tokenizer, tok) if hasattr(tok, "spec") else as_tokenizer(tok)
 
 
 def _widths(tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, attention_mask: Any) -> Array:
@@ -69,15 +74,17 @@ def _extents(widths: Array) -> zip[tuple[int, int, int]]:
 
 
 def per_residue(
-    tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, *, attention_mask: Any = None
+    tok: AnyTokenizer, input_ids: Any, hidden: Any, *, attention_mask: Any = None
 ) -> list[Any]:
     """For each sequence, the rows of ``hidden`` that stand for its residues, one a residue.
 
     Where a sequence's residues are consecutive tokens, the result is a view of ``hidden``.
-    Positions that ``attention_mask`` hides give no row. A model that pads with a residue needs it.
+
+    input_ids, hidden: A batch's ids, and the model's output for them.
+    attention_mask: What it hides gives no row. A model that pads with a residue needs it.
     """
-    tok = tok if hasattr(tok, "spec") else as_tokenizer(tok)
-    spec, widths = tok.spec, _widths(tok, input_ids, hidden, attention_mask)
+    ours = _with_spec(tok)
+    spec, widths = ours.spec, _widths(ours, input_ids, hidden, attention_mask)
     return [
         row[start:end]
         if spec.k == 1 and end - start == count
@@ -86,16 +93,16 @@ def per_residue(
     ]
 
 
-def mean_pool(
-    tok: seqtok.Tokenizer, input_ids: Any, hidden: Any, *, attention_mask: Any = None
-) -> Any:
-    """The mean of each sequence's `per_residue` rows, or zeros. No other row is read."""
-    tok = tok if hasattr(tok, "spec") else as_tokenizer(tok)
-    spec = tok.spec
-    if spec.k == 1 and is_tensor(hidden) and hidden.is_floating_point() and hidden.numel():
+def mean_pool(tok: AnyTokenizer, input_ids: Any, hidden: Any, *, attention_mask: Any = None) -> Any:
+    """The mean of each sequence's `per_residue` rows, or zeros. No other row is read.
+
+    input_ids, hidden, attention_mask: As for `per_residue`.
+    """
+    ours = _with_spec(tok)
+    if ours.spec.k == 1 and is_tensor(hidden) and hidden.is_floating_point() and hidden.numel():
         import torch
 
-        widths = _widths(tok, input_ids, hidden, attention_mask)
+        widths = _widths(ours, input_ids, hidden, attention_mask)
         tokens = widths.view(bool).ravel().nonzero()[0]
         firsts = tokens.searchsorted(np.arange(0, widths.size, widths.shape[1]))
         table = hidden.reshape(widths.size, -1)
@@ -107,12 +114,16 @@ def mean_pool(
         counts = np.diff(firsts, append=len(tokens)).clip(1)
         means = sums / like(counts[:, None], hidden)
         return in_type_of(means, hidden).reshape(len(hidden), *hidden.shape[2:])
-    means = list(map(_mean, per_residue(tok, input_ids, hidden, attention_mask=attention_mask)))
+    means = list(map(_mean, per_residue(ours, input_ids, hidden, attention_mask=attention_mask)))
     return in_type_of(joined(means), hidden) if means else hidden.sum(1)
 
 
 def pool(rows: Any, slices: Iterable[slice]) -> Any:
-    """The mean of each slice of one sequence's ``rows``, or zeros for an empty slice."""
+    """One mean for each slice, or zeros for an empty one.
+
+    rows: One sequence's, from `Windows.run` or `per_residue`.
+    slices: Of its residues, such as the ``residues`` of a contig's elements.
+    """
     if not getattr(rows, "ndim", 0):
         raise seqtok.InvalidInputError("rows must be the array of one sequence, such as rows[0].")
     means = []

@@ -107,6 +107,8 @@ class Batcher:
 
 def outputs_of(model: Model, batch: seqtok.Batch) -> Any:
     """What the user's function gives, with no gradients kept."""
+    if hasattr(model, "save_pretrained"):
+        raise seqtok.OptionError("Pass a function, such as lambda batch: model(**batch).logits.")
     shape = tuple(batch["input_ids"].shape)
     context: Any = nullcontext()
     if is_tensor(batch["input_ids"]):

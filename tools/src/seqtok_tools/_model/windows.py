@@ -13,7 +13,7 @@ import seqtok
 from seqtok import InvalidInputError
 
 from .._positions import refuse_trimmed_starts
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from .arrays import Array, consecutive, joined
 from .covering import Covering, Shape
 from .label_values import Classes
@@ -122,7 +122,7 @@ class Windows:
 
 
 def windows(
-    tok: seqtok.Tokenizer,
+    tok: AnyTokenizer,
     seqs: Any,
     size: int | None = None,
     overlap: int | None = None,

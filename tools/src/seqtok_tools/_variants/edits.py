@@ -11,6 +11,8 @@ from seqtok import Ragged
 from .._model.arrays import consecutive
 from .._positions import Array
 
+UNSEEN = "no token shows it, as it is trimmed or in an unknown k-mer."
+"""Why a variant whose two rows are the same is refused: its score would be 0."""
 _SECTION_TOKENS = 1 << 20
 
 
@@ -41,6 +43,23 @@ class Edits(Protocol):
 
     def residues(self) -> tuple[Array, Array]:
         """Where each variant's wild-type row starts and ends in its sequence, from 0."""
+
+
+class Selection:
+    """Some of another's variants."""
+
+    def __init__(self, edits: Edits, chosen: Array) -> None:
+        self._edits, self._chosen = edits, chosen
+        self.names = [edits.names[variant] for variant in chosen.tolist()]
+        self.indices, self.is_substitution = edits.indices[chosen], edits.is_substitution[chosen]
+        self.skipped, self.longest = edits.skipped, edits.longest
+
+    def pairs(self, chosen: Array) -> Pairs:
+        return self._edits.pairs(self._chosen[chosen])
+
+    def residues(self) -> tuple[Array, Array]:
+        starts, ends = self._edits.residues()
+        return starts[self._chosen], ends[self._chosen]
 
 
 def sections(count: int, longest: int) -> list[Array]:

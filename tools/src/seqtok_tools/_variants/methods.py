@@ -15,7 +15,10 @@ from .edits import Edits, Pairs, sections
 from .inputs import Inputs, origins_of
 from .logits import alike_ids, as_doubles, log_sum, normalisers
 
-_OTHERS = "Score it with method='pseudo' or, under a causal model, method='causal'."
+_OTHERS = (
+    "Score it with method='pseudo' or, under a causal model, method='causal'. "
+    "To leave such variants out, run scan.select(scan.maskable)."
+)
 
 
 class Ran(NamedTuple):
@@ -105,12 +108,10 @@ class Masked:
 
     def _places_to_mask(self, pairs: Pairs, first: int) -> Array:
         """Where in the wild types' ids the tokens are that differ, or that the variants name."""
-        (wild, mutant, named), widths = pairs, self._spec.widths
+        wild, mutant, named = pairs
         problem = "moves a boundary between tokens, so no mask can score it."
-        self._refuse(wild.lengths != mutant.lengths, first, problem)
+        self._refuse(moves_a_boundary(self._spec, pairs), first, problem)
         places = (wild.ids != mutant.ids).nonzero()[0]
-        resized = places[widths[wild.ids[places]] != widths[mutant.ids[places]]]
-        self._refuse(np.bincount(wild.row_of(resized), minlength=len(wild)) > 0, first, problem)
         return places if named is None else np.union1d(places, self._covering(wild, *named))
 
     def _covering(self, wild: Ragged, rows: Array, following: Array) -> Array:
@@ -132,6 +133,18 @@ class Masked:
 
     def scores(self) -> Array:
         return np.diff(self._sums.values.reshape(-1, 2))[:, 0]
+
+
+def moves_a_boundary(spec: seqtok.Spec, pairs: Pairs) -> Array:
+    """Which mutants are cut into tokens in other places than their wild types."""
+    moves: Array = pairs.wild.lengths != pairs.mutant.lengths
+    if spec.k > 1:
+        alike = (~moves).nonzero()[0]
+        wild, mutant = rows_of(pairs.wild, alike), rows_of(pairs.mutant, alike)
+        places = (wild.ids != mutant.ids).nonzero()[0]
+        resized = places[spec.widths[wild.ids[places]] != spec.widths[mutant.ids[places]]]
+        moves[alike[wild.row_of(resized)]] = True
+    return moves
 
 
 def _need_a_mask(spec: seqtok.Spec) -> None:

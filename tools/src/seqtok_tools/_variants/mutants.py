@@ -10,7 +10,7 @@ from seqtok import InvalidInputError, Ragged
 
 from .._model.arrays import rows_of
 from .._positions import Array
-from .edits import Pairs, sections, spliced
+from .edits import UNSEEN, Pairs, sections, spliced
 from .resolving import Splice
 from .wild_type import WildType
 
@@ -47,23 +47,30 @@ class Mutants:
         return needed
 
     def faults(self) -> dict[int, str]:
-        """Why some variants have no rows. Only one that resizes needs to be built to tell."""
-        spans = np.diff(self._needed)[:, 0]
-        doubtful = ((spans > self._body // 2) | ~self.is_substitution).nonzero()[0]
-        found: dict[int, str] = {}
+        """Why some variants have no rows. Most substitutions need not be built to tell."""
+        lowest, highest = self._needed.T
+        unknowns = (self._wild.positions.rows.ids == self._wild.spec.id_of("unk")).nonzero()[0]
+        has_unknown = unknowns.searchsorted(lowest) < unknowns.searchsorted(highest)
+        is_doubtful = has_unknown | (highest - lowest > self._body // 2) | ~self.is_substitution
+        doubtful, found = is_doubtful.nonzero()[0], dict[int, str]()
         for section in sections(len(doubtful), self.longest):
             self._find_faults(doubtful[section], found)
         return found
 
     def _find_faults(self, chosen: Array, found: dict[int, str]) -> None:
         try:
-            self._fitted(chosen)
+            (wild, mutant, _), starts, ends = self._fitted(chosen)
         except InvalidInputError as error:
             if len(chosen) == 1:
                 found[chosen.item()] = error.problem
             else:
                 for half in np.array_split(chosen, 2):
                     self._find_faults(half, found)
+            return
+        before, after, _ = self._in_windows(chosen, starts, ends)
+        for at, variant in enumerate(chosen.tolist()):
+            if np.array_equal(wild[at], mutant[at]) and not np.array_equal(before[at], after[at]):
+                found[variant] = UNSEEN
 
     def pairs(self, chosen: Array) -> Pairs:
         return self._fitted(chosen)[0]
@@ -84,7 +91,8 @@ class Mutants:
         sizes = np.full(len(chosen), self.longest)
         while not (too_wide := sizes < np.maximum(highest - lowest, 1)).any():
             starts = ((lowest + highest - sizes) // 2).clip(0, self._tokens - sizes)
-            pairs = self._in_windows(chosen, starts, starts + sizes)
+            windows, mutants, named = self._in_windows(chosen, starts, starts + sizes)
+            pairs = Pairs(self._wild.encode(windows), self._wild.encode(mutants), named)
             excess = np.maximum(pairs.wild.lengths, pairs.mutant.lengths) - self._body
             if excess.max(initial=0) <= 0:
                 return pairs, starts, starts + sizes
@@ -96,6 +104,7 @@ class Mutants:
         )
 
     def _in_windows(self, chosen: Array, first_tokens: Array, end_tokens: Array) -> Pairs:
+        """Rows of the wild type's symbols, which are yet to be encoded."""
         wild, own = self._wild, rows_of(self._splices, chosen)
         windows = wild.windows(first_tokens, end_tokens)
         owners = np.arange(len(chosen)).repeat(own.lengths)
@@ -110,4 +119,4 @@ class Mutants:
         named = Ragged.gather(self._numbers, starts, np.minimum(ends - starts, new.lengths))
         rows = owners.repeat(named.lengths)
         following = wild.positions.ends[end_tokens - 1][rows] - 1 - named.ids
-        return Pairs(wild.encode(windows), wild.encode(mutants), (rows, following))
+        return Pairs(windows, mutants, (rows, following))

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from seqtok import InvalidInputError, OptionError
 
 from .._model.running import Batcher
 from .._positions import Array
-from .._tokenizers import as_tokenizer
+from .._tokenizers import AnyTokenizer, as_tokenizer
 from .edits import Pairs
 from .mutants import Mutants
 from .names import Change, parse
@@ -45,7 +46,7 @@ class _Named:
         self.is_substitution, self.longest = self._mutants.is_substitution, self._mutants.longest
 
     def _resolved(self, wild: WildType, names: list[Any], first: int) -> dict[int, list[Splice]]:
-        reads_protein = wild.spec.kind not in ("dna", "rna")
+        reads_protein = wild.has_amino_acids
         splices, misfits = {}, []
         for index, name in enumerate(names):
             try:
@@ -86,8 +87,15 @@ def _is_another_numbering(wild: WildType, claims: set[tuple[int, str]], first: i
     return len(inside) >= _ENOUGH_CLAIMS and 2 * wrong > len(inside)
 
 
+def _whole(name: str, value: Any) -> int:
+    """A table's column of numbers is floats as soon as one is missing."""
+    if not isinstance(value, Real) or value % 1:
+        raise OptionError(f"{name} must be a whole number, not {value!r}.")
+    return int(float(value))
+
+
 def variants(
-    tok: seqtok.Tokenizer,
+    tok: AnyTokenizer,
     wild_type: Any,
     variants: Iterable[str],
     first: int = 1,
@@ -99,6 +107,7 @@ def variants(
 ) -> Variants:
     """Check variants against their wild type, ready to be scored.
 
+    wild_type: One sequence.
     variants: Names such as ``K2A``, ``p.Lys2del``, ``K2_T3insG``, ``7G>A`` or ``A40G:T41S``.
     first: The number of the wild type's first residue.
     size: The tokens in a variant's window, specials included. By default, the model's limit.
@@ -109,7 +118,8 @@ def variants(
     if not tok.spec.is_sequence:
         raise OptionError(f"{tok.spec.name} has no residues to substitute.")
     batcher = Batcher(tok, return_tensors, device)
-    size = (tok.spec.max_length or sys.maxsize) if size is None else size
+    first = _whole("first", first)
+    size = (tok.spec.max_length or sys.maxsize) if size is None else _whole("size", size)
     body = size - size % tok.spec.pad_multiple - tok.spec.single.size
     if body < 1:
         raise OptionError(f"size={size} leaves no room for the sequence.")
@@ -124,13 +134,15 @@ def variants(
 def saturation(wild_type: Any, first: int = 1, *, alphabet: str | None = None) -> list[str]:
     """The name of every single substitution, by position and then in the alphabet's order.
 
-    first: The number of the wild type's first residue.
+    wild_type: One sequence.
+    first: The number of its first residue.
     alphabet: The new letters. By default the four bases, if the wild type looks like DNA or RNA,
         and else the twenty amino acids.
     """
     text = getattr(wild_type, "sequence", getattr(wild_type, "seq", wild_type))
+    is_text = hasattr(text, "upper")
     text = text.decode() if isinstance(text, bytes) else str(text)
-    if re.search(r"[^A-Za-z\s|*]|\*\s*[A-Za-z]", text):
+    if not is_text or re.search(r"[^A-Za-z\s|*]|\*\s*[A-Za-z]", text):
         raise InvalidInputError(
             "saturation takes the letters of one sequence, and no tokens or gaps."
         )
@@ -140,7 +152,7 @@ def saturation(wild_type: Any, first: int = 1, *, alphabet: str | None = None) -
         alphabet = bases if seqtok.sequences.guess_kind(letters) == "dna" else _AMINO_ACIDS
     return [
         f"{old}{number}{new}"
-        for number, old in enumerate(letters, first)
+        for number, old in enumerate(letters, _whole("first", first))
         for new in alphabet.upper()
         if new != old
     ]

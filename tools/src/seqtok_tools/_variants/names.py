@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
 
 from seqtok import InvalidInputError
 from seqtok.sequences import THREE_LETTER_CODES
@@ -13,7 +14,8 @@ Family = Literal["protein", "bases"]
 Action = Literal["replace", "insert", "duplicate", "invert", "keep"]
 
 _NUMBER, _LETTERS = r"-?\d{1,10}", r"[A-Za-z*]"
-_SUBSTITUTION = re.compile(rf"([A-Za-z])({_NUMBER})([A-Za-z])")
+_SUBSTITUTION = re.compile(rf"([A-Za-z])({_NUMBER})([A-WYZa-wyz])")
+_WITH_PROTEIN = re.compile(r"(.*[cgnmr]\.\S+)\s+\((p\..+)\)")  # as ClinVar writes both
 _ACCESSION = re.compile(r"^[\w.()-]+:(?=[pcgnmr]\.)")
 _NUMBERING = re.compile(r"([pcgnmr])\.")
 _BETWEEN = re.compile(r"[:;,/+\s]+")
@@ -30,9 +32,13 @@ _ACTIONS: tuple[tuple[Action, re.Pattern[str]], ...] = (
     ("replace", re.compile(rf"(?P<bare>)(?P<new>{_LETTERS}+)")),
 )
 _UNREADABLE = (
-    (re.compile(r"\d[A-Za-z]*fs|ext"), "its new residues are not in its name. Write it as delins."),
+    (
+        re.compile(r"\d(?!ins|del)[A-Za-z*]*(?:fs|ext)"),
+        "its new residues are not in its name. Write it as delins.",
+    ),
     (re.compile(r"\?|^p\.\(?0\)?$"), "it does not say what the sequence becomes."),
-    (re.compile(r"\];\[|\(;\)"), "it is not one allele. Give each by itself."),
+    (re.compile(r"\].*\[|\(;\)|=/"), "it is not one allele. Give each by itself."),
+    (re.compile(r"\([A-Za-z]*\d+_[A-Za-z]*\d+\)|\(\d+\)"), "its place or its length is uncertain."),
     (
         re.compile(r"(?:^|:)[cnr]\..*[-+*]\d"),
         "it lies in an intron or a UTR, which the wild type's numbers do not reach.",
@@ -61,29 +67,32 @@ def parse(name: Any, reads_protein: bool) -> list[Change]:
     if match := _SUBSTITUTION.fullmatch(name):
         number = int(match[2])
         return [Change(number, number, ((number, match[1]),), match[3])]
+    name = unquote(name).strip().rstrip(";,")
+    if both := _WITH_PROTEIN.fullmatch(name):
+        name = both[2] if reads_protein else both[1]
     for pattern, problem in _UNREADABLE:
         if pattern.search(name):
             raise InvalidInputError(problem)
     changes, numbering = [], None
-    for word in _BETWEEN.split(re.sub(r"[][()]", "", _ACCESSION.sub("", name.strip()))):
+    for word in _BETWEEN.split(re.sub(r"[][()]", "", _ACCESSION.sub("", name))):
         if prefix := _NUMBERING.match(word):
             numbering, word = prefix[1], word[prefix.end() :]
         if word.lower() not in _WILD_TYPE:
             changes.append(_change(word, numbering, reads_protein))
-    return changes
+    return [change for change in changes if change is not None]
 
 
-def _change(word: str, numbering: str | None, reads_protein: bool) -> Change:
+def _change(word: str, numbering: str | None, reads_protein: bool) -> Change | None:
     place = _PLACE.fullmatch(word)
-    action, parts = _action(place[5]) if place else (None, {})
+    action, parts = _action(re.sub("(?i)stop$", STOP, place[5])) if place else (None, {})
     if place is None or action is None:
         raise InvalidInputError(f"it is not the name of a variant, {_EXAMPLES}.")
     in_codes = reads_protein and numbering in (None, "p") and place[1].title() in THREE_LETTER_CODES
     written = place[1], place[3] or "", parts.get("old", ""), parts.get("new", "")
     at_first, at_last, old, new = (_letters(text, in_codes) for text in written)
     has_codes = (at_first, at_last, old, new) != written
-    if written[3] == "X" and (in_codes or numbering == "p"):
-        raise InvalidInputError("in HGVS, X can mean a stop or any residue. Write Ter or Xaa.")
+    if reads_protein and written[3] in ("X", "x") and at_first.upper() != "X":
+        raise InvalidInputError("X can mean a stop or any residue. Write *, Ter or Xaa.")
 
     first = int(place[2])
     last = int(place[4]) if place[4] else first + max(len(at_first), len(old), 1) - 1
@@ -94,6 +103,9 @@ def _change(word: str, numbering: str | None, reads_protein: bool) -> Change:
     if "bare" in parts and (place[4] or not at_first):
         raise InvalidInputError("a substitution names one place and its letters, as 'K2A' does.")
     stated = (*enumerate(at_first, first), *enumerate(at_last, last), *enumerate(old, first))
+
+    if stated and all(letter == STOP for _, letter in stated) and (action == "keep" or new == STOP):
+        return None  # the stop stays a stop
 
     as_bases = "only_bases" in parts or not at_first or len(at_first) > 1
     as_bases = as_bases or ("bare" in parts and len(new) > 1) or numbering not in (None, "p")

@@ -16,8 +16,8 @@ from .wild_type import WildType
 
 _FORMS = {
     "protein": "is written for a protein, and the wild type has a nucleotide there.",
-    "bases": "is written for nucleotides, and the wild type has an amino acid there. "
-    "For a protein, write 'K2A', 'K2del' or 'K2delinsAG'.",
+    "bases": "reads as written for nucleotides, and the wild type has an amino acid there. "
+    "For a protein, write 'K2A', 'Lys2Ala', 'K2del' or 'K2delinsAG', with no chain's letter.",
 }
 
 
@@ -61,7 +61,7 @@ def _splice(wild: WildType, change: Change, first: int) -> Splice:
     own = wild.symbols[wild.places[start:end]].tolist()
     if change.action == "keep":
         return Splice(start, end, own)
-    if change.action == "duplicate":
+    if change.action == "duplicate" and not wild.spec.aligned:
         return Splice(end, end, own)
     if change.action == "invert":
         new = "".join(COMPLEMENTS.get(base, base) for base in reversed(wild.letters[start:end]))
@@ -72,6 +72,11 @@ def _splice(wild: WildType, change: Change, first: int) -> Splice:
     if not stop:  # GT7G keeps its G
         while start < end and new and wild.plain(new[0]) == wild.letters[start]:
             start, new = start + 1, new[1:]
+    if wild.spec.aligned:  # its columns stay, so a deletion leaves gaps
+        end, stop = chain_end if stop else end, ""
+        if len(new) > end - start or change.action == "duplicate":
+            raise InvalidInputError("it inserts residues, for which the alignment has no columns.")
+        new = new.ljust(end - start, "-")
     replaces = len(new) == end - start
     beside = range(start, end) if replaces else [change.first - first] * len(new)
     symbols = [

@@ -7,15 +7,16 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import seqtok
 
 from .._model.arrays import consecutive, is_tensor, joined, like, zeros
 from .._model.running import Batcher, Model, outputs_of, progress_bar
 from .._positions import Array
-from .edits import Edits
+from .edits import Edits, Selection, sections
 from .logits import alike_ids, check_logits, log_sum
-from .methods import Causal, Masked, Method, Pseudo, Ran
+from .methods import Causal, Masked, Method, Pseudo, Ran, moves_a_boundary
 
 _METHODS: dict[str, Callable[[seqtok.Spec, Edits], Method]] = {
     "masked": Masked,
@@ -47,6 +48,19 @@ class Variants:
         """The residues of the wild type that each variant's window holds, from 0."""
         starts, ends = self._edits.residues()
         return list(map(slice, starts.tolist(), ends.tolist()))
+
+    @cached_property
+    def maskable(self) -> Array:
+        """Whether ``method="masked"`` can score each variant."""
+        maskable, spec = self._edits.is_substitution.copy(), self._batcher.spec
+        for chosen in sections(len(self), self._edits.longest) if spec.k > 1 else ():
+            maskable[chosen] &= ~moves_a_boundary(spec, self._edits.pairs(chosen))
+        return maskable
+
+    def select(self, chosen: ArrayLike | slice) -> Variants:
+        """Some of the variants, by a boolean for each, their places in `names`, or a slice."""
+        places = np.arange(len(self))[chosen]  # type: ignore[index]
+        return Variants(self._batcher, Selection(self._edits, np.atleast_1d(places)))
 
     @cached_property
     def batch(self) -> seqtok.Batch:

@@ -60,6 +60,11 @@ class WildType:
             )
         return "protein" if self.spec.kind == "protein" else "bases" if self.spec.residues else None
 
+    @property
+    def has_amino_acids(self) -> bool:
+        """Or letters of no known kind, which may be."""
+        return any(self.family_at(residue) != "bases" for residue in range(len(self.letters)))
+
     @cached_property
     def chain_ends(self) -> Array:
         """The residues that follow a marker or a chain break, and then the sequence's end."""

@@ -4,37 +4,38 @@ from __future__ import annotations
 
 from numbers import Integral
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
-import seqtok
 from seqtok import OptionError
 
 from ..._model.running import Batcher
+from ..._tokenizers import AnyTokenizer, as_tokenizer
 from ..scan import Variants
 from .edits import VcfEdits
 
 
 def vcf_variants(
-    tok: seqtok.Tokenizer,
+    tok: AnyTokenizer,
     vcf: str | PathLike[str],
     reference: str | PathLike[str],
     flank: int = 256,
     *,
-    strand: str = "+",
+    strand: Literal["+", "-"] = "+",
     skip_invalid: bool = False,
-    return_tensors: str = "pt",
+    return_tensors: Literal["pt", "np"] = "pt",
     device: Any = None,
 ) -> Variants:
     """Each ALT allele of a VCF as a mutant and a wild-type window of the same length.
 
-    - ``vcf``: a VCF, plain or compressed, or a BCF. It needs no index and no order.
-    - ``reference``: a plain or bgzipped FASTA. Nothing is written beside it.
-    - ``flank``: the bases on each side of the longer allele, or as many as the contig has.
-    - ``strand``: ``"-"`` gives the reverse complements of both windows.
-    - ``skip_invalid``: list the variants that cannot be used in ``skipped``, and go on.
-    - ``return_tensors``: ``"pt"`` or ``"np"``.
-    - ``device``: where the batches' tensors are put.
+    vcf: A VCF, plain or compressed, or a BCF. It needs no index and no order.
+    reference: A plain or bgzipped FASTA. Nothing is written beside it.
+    flank: The bases on each side of the longer allele, or as many as the contig has.
+    strand: ``"-"`` gives the reverse complements of both windows.
+    skip_invalid: List the variants that cannot be used in ``skipped``, and go on.
+    return_tensors: ``"pt"`` or ``"np"``.
+    device: Where the batches' tensors are put.
     """
+    tok = as_tokenizer(tok)
     if tok.spec.kind not in ("dna", "rna", "mixed"):
         raise OptionError(
             f"vcf_variants needs a tokenizer of DNA or RNA, and {tok.spec.name} reads "

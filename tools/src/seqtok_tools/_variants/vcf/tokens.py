@@ -8,6 +8,7 @@ from seqtok import InvalidInputError, OptionError, Ragged, Texts
 
 from ..._model.running import Batcher
 from ..._positions import Array
+from ..edits import UNSEEN
 from .calls import Calls
 from .encoding import Encoding
 from .faults import Faults
@@ -32,11 +33,12 @@ class TokenCheck:
         is_doubtful[[*self._problems]] = False
         for section in self._windows.sections(chosen[is_doubtful[chosen]]):
             self._try_windows(section)
-        if len(self._problems) > max(len(chosen) // 2, 1):
-            first = min(self._problems)
+        unsuited = [allele for allele, problem in self._problems.items() if problem != UNSEEN]
+        if len(unsuited) > max(len(chosen) // 2, 1):
+            first = min(unsuited)
             raise OptionError(
                 f"{calls.path}, line {calls.lines[first]}: {calls.names[first][:80]!r}: "
-                f"{self._problems[first]} {len(self._problems):,} of the {len(chosen):,} windows "
+                f"{self._problems[first]} {len(unsuited):,} of the {len(chosen):,} windows "
                 f"do not suit {self._spec.name}."
             )
         faults.add(np.array([*self._problems], np.int64), self._problems.__getitem__)
@@ -65,20 +67,18 @@ class TokenCheck:
         self.lengths[chosen] = np.maximum(wild.lengths, mutant.lengths)
         for allele in chosen[self._is_too_long(self.lengths[chosen])].tolist():
             self._problems[allele] = self._why_too_long(allele)
-        for row in np.flatnonzero(self._is_near_an_edge(chosen)).tolist():
+        for row, allele in enumerate(chosen.tolist()):
             if _are_equal(wild, mutant, row) and not _are_equal(*bases, row):
-                self._problems[chosen.item(row)] = (
-                    f"it is so near its window's end that no token of {self._spec.name} shows it."
-                )
+                self._problems[allele] = UNSEEN
 
     def _is_too_long(self, lengths: Array) -> Array:
         return self._batcher.widths(lengths) > (self._spec.max_length or np.inf)
 
-    def _is_near_an_edge(self, chosen: Array | slice = slice(None)) -> Array:
+    def _is_near_an_edge(self) -> Array:
         """Whether an allele may be among the bases that are trimmed to leave whole k-mers."""
         windows = self._windows
-        left = windows.mutant_lefts[chosen]
-        right = windows.widths[chosen] - left - windows.alt_sizes[chosen]
+        left = windows.mutant_lefts
+        right = windows.widths - left - windows.alt_sizes
         is_near: Array = np.minimum(left, right) < self._spec.k - 1
         return is_near
 
