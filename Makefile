@@ -11,8 +11,7 @@ BRIDGE_TESTS := tests/core/test_hf.py tests/core/test_convert.py tests/core/test
 .PHONY: demo test test-oldest test-packaging lint bench
 
 demo: .venv-demo/.ready
-	.venv-demo/bin/seqtok encode esm2 examples/proteins.fasta -o build/demo --overwrite
-	.venv-demo/bin/seqtok decode build/demo
+	@.venv-demo/bin/python examples/demo.py
 
 test: .venv/.test
 	OMP_NUM_THREADS=1 .venv/bin/$(PYTEST)

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import seqtok_tools as st
-from support import ROOT, fasta, proteins, tiny_model, tokenizer
+from support import ROOT, esm_ids, fasta, needs_packing, proteins, tiny_model, tokenizer
 
 EXAMPLES = ROOT / "examples"
 
@@ -29,6 +29,13 @@ def losses(printed):
     return list(map(float, re.findall(r"epoch \d: .*loss (\S+)", printed)))
 
 
+def test_the_demo_fits_a_screen(example):
+    lines = example("demo.py").splitlines()
+    assert (len(lines) <= 24, max(map(len, lines)) <= 100) == (True, True)
+    assert sum(line.endswith(str(esm_ids("MKTAY"))) for line in lines) == 2
+    assert any("record 2 ('pasted'), position 6: '6'" in line for line in lines)
+
+
 def test_embed(example, write, esm_model, esm_upstream):
     path = write(fasta(["MKTAY" * 300, "MKV"]))
     assert "2 proteins in 3 windows" in example("embed.py", path, "out.npz")
@@ -43,6 +50,7 @@ def test_finetune(example):
     assert after < before
 
 
+@needs_packing
 def test_pretrain(example, write):
     st.encode_corpus(tokenizer("esm2"), write(fasta(proteins(20, longest=600))), "corpus")
     found = losses(example("pretrain.py", "corpus"))

@@ -155,5 +155,5 @@ def test_the_recipes_install_and_conform(shell, clone, tmp_path):
 
 def test_the_demo_runs_twice_without_torch(shell, clone):
     for _ in range(2):
-        assert ">ubiquitin\nMQIFVKTLTG" in shell("make demo", clone)
+        assert "ubiquitin   MQIFVKTLTG" in shell("make demo", clone)
     assert "torch" not in shell(".venv-demo/bin/pip freeze", clone)
