@@ -29,16 +29,19 @@ Truncation: TypeAlias = (
 )
 
 
-class FlatOptions(TypedDict, total=False):
-    """The options that decide a row's ids."""
+class TokenizeOptions(TypedDict, total=False):
+    """The options that decide which of a text's tokens a row has."""
 
-    add_special_tokens: bool
     is_split_into_words: bool
     truncation: Truncation | None
     max_length: int | None
     truncation_side: Literal["left", "right", "random"] | None
     seed: int | Sequence[int] | np.random.Generator | None
     verbose: bool
+
+
+class FlatOptions(TokenizeOptions, total=False):
+    add_special_tokens: bool
 
 
 class ShapeOptions(FlatOptions, total=False):
@@ -72,16 +75,6 @@ class PadOptions(TypedDict, total=False):
     return_attention_mask: bool | None
     return_tensors: Literal["np", "pt"] | None
     device: str | int | torch.device | None
-    verbose: bool
-
-
-class TokenizeOptions(TypedDict, total=False):
-    is_split_into_words: bool
-    truncation: Truncation | None
-    max_length: int | None
-    truncation_side: Literal["left", "right", "random"] | None
-    seed: int | Sequence[int] | np.random.Generator | None
-    padding: Padding
     verbose: bool
 
 

@@ -26,7 +26,7 @@ from ..compat import pipeline_text
 from ..compat._transformers import Encode, FastTokenizer, by_name, make_portable
 from ._encodings import LazyEncoding
 
-_OUR_OPTIONS = {"seed", "device", "truncation_side"}
+_OUR_OPTIONS = {"seed", "device", "truncation_side", "labels_from"}
 
 
 class _Current:

@@ -35,6 +35,7 @@ class LazyEncoding(BatchEncoding):
         kept = list(map(snapshot, texts))
         self = cls(tok(*kept, **options))
         inputs = kept[2:] if kept[0] is None else kept[:2]
+        options.pop("labels_from", None)  # which the encodings do not need
         self._call, self._n_sequences = (tok, inputs, options), 1 + (inputs[1] is not None)
         return self
 

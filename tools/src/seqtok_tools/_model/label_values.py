@@ -115,10 +115,13 @@ def _from_numbers(rows: Sequence[Any]) -> Ragged:
 
 
 def _joined(rows: Sequence[Any]) -> Array | None:
-    """In the first type that takes them all. `struct` reads lists far faster than NumPy does."""
+    """In the first type that takes them all. NumPy is slow to read lists."""
     if np.ndarray in {*map(type, rows)}:
         with suppress(ValueError):
             return np.concatenate(rows)
+    else:
+        with suppress(TypeError, ValueError):  # whole numbers up to 255
+            return np.frombuffer(b"".join(map(bytearray, rows)), np.uint8)
     for code in "bqd":
         with suppress(struct.error, TypeError):
             packed = b"".join([struct.pack(f"{len(row)}{code}", *row) for row in rows])
