@@ -228,7 +228,7 @@ def test_no_variants(tmp_path):
     ("data", "message"),
     [
         (bgzip(CLEAN.encode())[:-28], "cut short"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (b"", "no #CHROM line"),
         (CLEAN.encode("utf-16"), "line 1: .*UTF-8"),
         (CLEAN.replace("\t", " ").encode(), "line 2: .*tabs"),
@@ -368,7 +368,7 @@ def test_a_stale_index_with_a_new_date_is_not_used(tmp_path, old, pack):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (gzip.compress(b">chr1\nGATTACA\n"), "not with bgzip"),
+        (gzip.compress(b">chr1\nGATTACA\n", mtime=0), "not with bgzip"),
         (bgzip(b">chr1\nGATTACA\n")[:-28], "cut short"),
         (b">chr1\nGA\nTTAC\nA\n", "Wrap it evenly"),
         (b">chr1\nGATTACA\n>chr1\nGATTACC\n", "two contigs of one name"),

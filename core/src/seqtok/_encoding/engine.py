@@ -22,6 +22,7 @@ from .table import Table
 # Large batches go through in pieces that stay in cache, and that are small beside the result.
 _PIECE_BYTES = 1 << 19
 _USUAL_LENGTH = 500
+_WIDEST_STRIDE = 97
 _SAMPLE = 32  # of a list's strings, to judge their size by
 
 
@@ -176,7 +177,8 @@ def _pieces(batch: Sequence[Any]) -> tuple[int, list[int]]:
         marks = np.arange(piece, size - piece // 4, piece)
         inner = batch.edges.searchsorted(marks).clip(max=count).tolist()
         return size, sorted({0, *inner, count})
-    sample = batch[:: -(-count // _SAMPLE)]
+    # A guess that is too low costs a copy of all the ids, so a large batch has a larger sample.
+    sample = batch[:: min(-(-count // _SAMPLE), _WIDEST_STRIDE)]
     size = sum(map(length_hint, sample)) * count // len(sample)
     step = max(count * piece // max(size, 1), 1)
     return size + size // 16, [*range(0, count, step), count]
