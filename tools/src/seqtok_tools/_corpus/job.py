@@ -15,9 +15,9 @@ from typing import Any
 import seqtok
 
 from .._files.encode import Settings, begin
-from .._files.progress import progress_bar
 from .._files.stream import as_input, as_paths
 from .._files.tally import count_repeats
+from .._progress import progress_bar
 from .._tokenizers import AnyTokenizer, as_tokenizer
 from . import folder as folders
 from . import inputs

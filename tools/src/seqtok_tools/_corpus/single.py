@@ -18,9 +18,9 @@ import pyarrow as pa
 import seqtok
 
 from .._files.encode import Settings, begin
-from .._files.progress import progress_bar
 from .._files.stream import as_input
 from .._files.tally import COUNTS, Duplicates, tally
+from .._progress import progress_bar
 from . import inputs
 from .columns import kept_schema
 from .jsonl import write_lines

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from .._progress import progress_bar
 from .._tokenizers import AnyTokenizer, as_tokenizer
 from .audit import PLACES, Auditor
 from .encode import Encoded, Settings, begin
-from .progress import progress_bar
 from .sorting import select
 from .stream import as_input, as_paths
 from .tally import COUNTS, Duplicates, tally

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
-from tqdm import tqdm
 
 import seqtok
 from seqtok import InvalidInputError, Ragged
@@ -124,10 +123,3 @@ def outputs_of(model: Model, batch: seqtok.Batch) -> Any:
             f"the output's last_hidden_state or logits, and not {found}."
         )
     return outputs
-
-
-def progress_bar(total: int, unit: str, wanted: bool) -> tqdm[Any]:
-    """On standard error, if that is a terminal."""
-    return tqdm(
-        total=total, unit=unit, unit_scale=True, leave=False, disable=None if wanted else True
-    )

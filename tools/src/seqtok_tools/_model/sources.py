@@ -70,8 +70,8 @@ class _Stored:
 
     @cached_property
     def tokens(self) -> int:
-        template = self._stored.single.size
-        return sum(len(rows.ids) - template * len(rows) for rows in self._blocks())
+        lengths = self._corpus.lengths
+        return int(lengths.sum() - self._stored.single.size * len(lengths))
 
     def sections(self) -> Iterator[ResidueMap]:
         blocks, size = list[Ragged](), 0

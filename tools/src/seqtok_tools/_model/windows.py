@@ -13,12 +13,13 @@ import seqtok
 from seqtok import InvalidInputError
 
 from .._positions import refuse_trimmed_starts
+from .._progress import progress_bar
 from .._tokenizers import AnyTokenizer, as_tokenizer
 from .arrays import Array, consecutive, joined
 from .covering import Covering, Shape
 from .label_values import Classes
 from .labels import Labelling, Reduce, labels_by_sequence
-from .running import Batcher, Model, outputs_of, progress_bar
+from .running import Batcher, Model, outputs_of
 from .sources import Source, source_of
 
 _ONE_COLUMN = {"padding": "max_length", "max_length": 1}  # as few models take a batch of none
@@ -98,7 +99,7 @@ class Windows:
         if not pool:
             refuse_trimmed_starts(self._batcher.spec)
         results: list[Any] = []
-        with progress_bar(self._source.tokens, " tokens", progress) as bar:
+        with progress_bar(self._source.tokens, progress, " tokens") as bar:
             for covering in self._sections():
                 owned = self._outputs(covering, model, max_tokens, bar)
                 results += [covering.pooled(owned)] if pool else covering.stitched(owned, copy=True)

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 import seqtok
 
 from .._model.arrays import consecutive, is_tensor, joined, like, zeros
-from .._model.running import Batcher, Model, outputs_of, progress_bar
+from .._model.running import Batcher, Model, outputs_of
 from .._positions import Array
+from .._progress import progress_bar
 from .edits import Edits, Selection, sections
 from .logits import alike_ids, check_logits, log_sum
 from .methods import Causal, Masked, Method, Pseudo, Ran, moves_a_boundary
@@ -97,7 +98,7 @@ class Variants:
         if method not in _METHODS:
             raise seqtok.OptionError(f"method must be one of {', '.join(map(repr, _METHODS))}.")
         scorer = _METHODS[method](self._batcher.spec, self._edits)
-        with progress_bar(len(scorer.inputs), " rows", progress) as bar:
+        with progress_bar(len(scorer.inputs), progress, " rows") as bar:
             for numbers in self._batcher.groups(
                 scorer.inputs.lengths, max_tokens, scorer.pads_right
             ):

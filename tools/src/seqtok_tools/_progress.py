@@ -7,11 +7,11 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress_bar(size: int, wanted: bool) -> tqdm[Any]:
-    """Counts input bytes on standard error, if that is a terminal."""
+def progress_bar(size: int, wanted: bool, unit: str = "B") -> tqdm[Any]:
+    """Counts ``size`` of ``unit`` on standard error, if that is a terminal."""
     return tqdm(
         total=size,
-        unit="B",
+        unit=unit,
         unit_scale=True,
         leave=False,
         disable=None if wanted else True,
